@@ -1,0 +1,1 @@
+"""Studies of files that exist already. None of them loads an encoder."""

@@ -1,0 +1,108 @@
+"""Source-by-target matrices from saved results and from users' CSV files."""
+
+import csv
+import math
+import re
+from pathlib import Path
+
+from ..errors import DepProbeError
+from ..files import read_json, read_lines
+from ..results import FORMULA_STARTS, Matrix, load_results
+
+_NO_VALUE = ("", "-", "–", "—", "na", "n/a", "nan")
+_GROUPED_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
+_Row = tuple[int, list[str]]
+
+
+def _name(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
+
+
+def _read_rows(path: Path) -> tuple[list[_Row], str]:
+    """The table's rows from its header on, and their delimiter."""
+    lines = [line + "\n" for _, line in read_lines(path)]
+    delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise DepProbeError(f"{path}, line {reader.line_num}: {error}") from None
+    rows = [(number, cells) for number, cells in rows if any(cells)]
+    while rows and not any(rows[0][1][1:]):
+        rows.pop(0)  # A title above the header.
+    if len(rows) < 2:
+        raise DepProbeError(f"{path}: expected a header of targets and a row for each source")
+    return rows, delimiter
+
+
+def _number(cell: str, *, delimiter: str, where: str) -> float:
+    text = cell.removesuffix("%").strip().replace("−", "-")
+    if delimiter != ";" and _GROUPED_THOUSANDS.fullmatch(text):
+        raise DepProbeError(f"{where}: the comma in {cell!r} is ambiguous; write a decimal point")
+    try:
+        if math.isfinite(value := float(text.replace(",", "."))):
+            return value
+    except ValueError:
+        pass
+    raise DepProbeError(f"{where}: {cell!r} is not a number")
+
+
+def read_csv_matrix(path: str | Path, *, metric: str) -> Matrix:
+    """Sources down and targets across; or the columns ``source``, ``target`` and a score."""
+    ((_, header), *rows), delimiter = _read_rows(Path(path))
+    columns, matrix = [cell.lower() for cell in header], Matrix()
+    is_long = "source" in columns and "target" in columns
+    scores = [name for name in columns if name not in ("source", "target", "")]
+    if is_long and metric not in scores and len(scores) != 1:
+        raise DepProbeError(f"{path}: expected one score column, or one named {metric}")
+    for number, cells in rows:
+        where = f"{path}, line {number}"
+        if any(cells[len(header) :]) or any(header[len(cells) :]):
+            raise DepProbeError(f"{where}: {len(cells)} cells, but the header has {len(header)}")
+        entries = [(cells[0], *pair) for pair in zip(header[1:], cells[1:], strict=False)]
+        if is_long:
+            wanted = ("source", "target", metric if metric in scores else scores[0])
+            source, target, cell = (cells[columns.index(name)] for name in wanted)
+            entries = [(source, target, cell)]
+        for source, target, cell in (
+            entry for entry in entries if entry[2].lower() not in _NO_VALUE
+        ):
+            row = matrix.setdefault(_name(source), {})
+            if not source or not target:
+                raise DepProbeError(f"{where}: {cell!r} has no source or no target")
+            if _name(target) in row:
+                raise DepProbeError(f"{where}: {source} on {target} is given twice")
+            row[_name(target)] = _number(cell, delimiter=delimiter, where=where)
+    return matrix
+
+
+def read_matrices(path: str | Path, *, metric: str) -> dict[str, Matrix]:
+    """Every predictor in a CSV file, a ``transfer`` result or a folder of ``rank`` results.
+
+    The parser's own scores come first. Higher means better, so angles are negated.
+    """
+    path = Path(path)
+    if (path / "transfer.json").is_file():
+        path /= "transfer.json"
+    if path.is_dir():
+        ranked = Matrix()
+        for result in (each for _, each in load_results(path) if each["study"] == "rank"):
+            for row in result["ranking"]:
+                ranked.setdefault(row["source"], {})[result["target"]] = row["score"]
+        if not ranked:
+            raise DepProbeError(f"{path} holds neither transfer.json nor any rank.json")
+        return {path.absolute().name: ranked}
+    if path.suffix.lower() != ".json":
+        return {path.stem: read_csv_matrix(path, metric=metric)}
+    result = read_json(path)
+    if result.get("study") != "transfer":
+        raise DepProbeError(f"{path} is not the result of `depprobe transfer`")
+    parser = result["parser"]
+    own = metric if result["metric"] == "las" or metric in ("uas", "uuas") else result["metric"]
+    matrices = {f"{parser} {own.upper()}": result[own]}
+    if result.get("agreement"):
+        matrices[f"{parser} agreement"] = result["agreement"]
+    for kind, angles in result["angles"].items():
+        negated = {s: {t: -angle for t, angle in row.items()} for s, row in angles.items()}
+        matrices[f"{parser} {kind} angle"] = negated
+    return matrices | ({"lang2vec": result["lang2vec"]} if result["lang2vec"] else {})

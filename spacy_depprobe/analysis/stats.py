@@ -1,0 +1,46 @@
+"""The shape of a treebank, in the measures of Nivre and Kulmizev's talk."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from ..results import Result, save_result
+from ..treebank import Treebank, open_treebank
+from ..treebank.folders import SPLITS
+from ..trees import depths
+
+#: The talk does not define content words; these two come closest to its table.
+CONTENT_TAGS = frozenset({"NOUN", "VERB"})
+
+
+def _describe(treebank: Treebank) -> dict[str, Any]:
+    split = next(split for split in SPLITS if getattr(treebank, split))
+    sentences = treebank.read(split)
+    tags = [tag for sentence in sentences for tag in sentence.tags]
+    arcs = [
+        (abs(head - word), tag, sentence.tags[head - 1])
+        for sentence in sentences
+        for word, (head, tag) in enumerate(zip(sentence.tree.heads, sentence.tags, strict=True), 1)
+        if head
+    ]
+    between_content = sum(CONTENT_TAGS.issuperset(ends) for _, *ends in arcs)
+    return {
+        "treebank": treebank.name,
+        "split": split,
+        "sentences": len(sentences),
+        "words": len(tags),
+        "adp_percent": 100 * tags.count("ADP") / len(tags),
+        "aux_percent": 100 * tags.count("AUX") / len(tags),
+        "content_relations_percent": 100 * between_content / len(tags),
+        "dependency_length": sum(length for length, _, _ in arcs) / len(tags),
+        "height": fmean(float(depths(sentence.tree.heads).max()) for sentence in sentences),
+    }
+
+
+def treebank_stats(treebanks: Sequence[str | Path], output: str | Path | None = None) -> Result:
+    """A row for each treebank, on its training file, or else the first of dev and test it has."""
+    rows = [_describe(open_treebank(path)) for path in treebanks]
+    result = {"study": "stats", "treebanks": rows}
+    save_result(output, result, rows)
+    return result

@@ -1,0 +1,62 @@
+"""The hardware's limit: an encoder's matrix products, at the speed of the machine's own."""
+
+import platform
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import torch
+
+from ..encoder.encoder import Encoder
+from ..encoder.runners import HAS_ONEDNN, PrepackedLinear
+
+_SECONDS_EACH = 1.0
+
+
+def synchronise() -> None:
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+
+
+def describe_hardware(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    info = Path("/proc/cpuinfo")
+    name = info.read_text().partition("model name")[2].partition("\n")[0] if info.exists() else ""
+    return f"{name.partition(':')[2].strip() or platform.processor()}, {torch.get_num_threads()} threads"
+
+
+def operations_per_piece(encoder: Encoder, layers: list[int]) -> int:
+    """Two for each entry of the layers' matrices: 2 × 7.08 M a layer in BERT-base."""
+    transformer = encoder.load(layers)
+    tables = {id(m.weight) for m in transformer.modules() if isinstance(m, torch.nn.Embedding)}
+    return 2 * sum(
+        weight.numel()
+        for name, weight in transformer.named_parameters()
+        if weight.dim() == 2 and id(weight) not in tables and "pooler" not in name
+    )
+
+
+def _typical_seconds(product: Callable[[], object]) -> float:
+    times, started = [], time.perf_counter()
+    while len(times) < 3 or time.perf_counter() - started < _SECONDS_EACH:
+        before = time.perf_counter()
+        product()
+        synchronise()
+        times.append(time.perf_counter() - before)
+    return median(times)
+
+
+def operations_per_second(device: torch.device, width: int) -> float:
+    """The faster of torch's float32 matrix products, at the size of a feed-forward layer."""
+    rows = 1024 if device.type == "cpu" else 16384
+    linear = torch.nn.Linear(width, 4 * width, bias=False, device=device)
+    inputs = torch.randn(rows, width, device=device)
+    layers: list[torch.nn.Module] = [linear]
+    if device.type == "cpu" and HAS_ONEDNN:
+        layers.append(PrepackedLinear(linear))
+    with torch.no_grad():
+        seconds = min(_typical_seconds(partial(layer, inputs)) for layer in layers)
+    return 2 * rows * linear.weight.numel() / seconds

@@ -1,0 +1,127 @@
+"""Parsing speed beside the stock spacy-transformers pipe and the hardware's limit."""
+
+import time
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import spacy
+import torch
+from spacy.language import Language
+
+from ..device import use_device
+from ..encoder.checkpoint import quiet_loading
+from ..errors import DepProbeError
+from ..pipeline.building import find_component
+from ..pipeline.corpus import one_sentence_doc
+from ..progress import progress_bar
+from ..timing import stage, timed_stages
+from ..trees import Words
+from .limit import describe_hardware, operations_per_piece, operations_per_second, synchronise
+from .subject import Subject, fresh_process, peak_megabytes
+
+STAGES = ("tokenising", "encoder", "pooling", "probe", "decoding", "doc")
+_WARM_UP_SENTENCES = 32
+#: The one pipeline that a measuring process holds between runs.
+_loaded: dict[str, Language] = {}
+
+
+def _load_component(
+    subject: Subject, path: str | Path, sentences: Sequence[Words]
+) -> dict[str, Any]:
+    nlp = _loaded["nlp"] = subject.load(path)
+    component = find_component(nlp)
+    model, encoder = component.parsing_model, component.parsing_model.encoder
+    if not model.layers or component.settings.upstream:
+        raise DepProbeError("The benchmark needs a parser that runs an encoder of its own")
+    _run(sentences[:_WARM_UP_SENTENCES])
+    batches = encoder.lay_out(sentences).batches
+    return {
+        "parser": model.parser.spec.parser,
+        "encoder": encoder.name,
+        "layers": model.layers,
+        "precision": encoder.precision,
+        "hardware": describe_hardware(encoder.device),
+        "wordpieces": sum(int(batch.lengths.sum()) for batch in batches),
+        "operations_per_wordpiece": operations_per_piece(encoder, model.layers),
+    }
+
+
+def _encoder_folder() -> str:
+    return str(find_component(_loaded["nlp"]).parsing_model.encoder.checkpoint.folder)
+
+
+def _load_stock(folder: str, gpu_id: int, sentences: Sequence[Words]) -> None:
+    use_device(gpu_id)
+    nlp = _loaded["nlp"] = spacy.blank("xx")
+    nlp.add_pipe("transformer", config={"model": {"name": folder}})
+    with quiet_loading():
+        nlp.initialize()
+    _run(sentences[:_WARM_UP_SENTENCES])
+
+
+def _run(sentences: Sequence[Words]) -> dict[str, Any]:
+    nlp = _loaded["nlp"]
+    started = time.perf_counter()
+    with timed_stages(synchronise) as stages, stage("doc"):
+        for _ in nlp.pipe(one_sentence_doc(nlp.vocab, words) for words in sentences):
+            pass
+    seconds = time.perf_counter() - started
+    memory = {"peak_mb": peak_megabytes()}
+    if torch.cuda.is_initialized():
+        memory["peak_gpu_mb"] = torch.cuda.max_memory_allocated() / 1e6
+    return {"seconds": seconds, "stages": dict(stages), "memory": memory}
+
+
+def _measure_limit() -> float:
+    encoder = find_component(_loaded["nlp"]).parsing_model.encoder
+    return operations_per_second(encoder.device, encoder.width)
+
+
+def measure_speed(
+    path: str | Path, subject: Subject | None = None, *, words: int | None = None, repeats: int = 3
+) -> dict[str, Any]:
+    """Words a second and peak memory, as medians of runs taken in turn on the same sentences.
+
+    Each ``ratio`` is the component's speed over that entry's. A precision other than float32
+    adds an entry for the same parser in float32.
+    """
+    subject = subject or Subject()
+    sentences = [sentence.words for sentence in subject.read(path, words)]
+    total = sum(map(len, sentences))
+    with ExitStack() as stack:
+        workers = {"component": stack.enter_context(fresh_process())}
+        about = workers["component"].submit(_load_component, subject, path, sentences).result()
+        if about["precision"] != "float32":
+            plain = replace(subject, overrides={**subject.overrides, "precision": "float32"})
+            workers["float32"] = stack.enter_context(fresh_process())
+            workers["float32"].submit(_load_component, plain, path, sentences).result()
+        folder = workers["component"].submit(_encoder_folder).result()
+        workers["stock"] = stack.enter_context(fresh_process())
+        workers["stock"].submit(_load_stock, folder, subject.gpu_id, sentences).result()
+        runs: dict[str, list[dict[str, Any]]] = {name: [] for name in (*workers, "limit")}
+        bar = stack.enter_context(
+            progress_bar("Timing", total=repeats * len(workers), unit=" runs")
+        )
+        operations = about["wordpieces"] * about["operations_per_wordpiece"]
+        for _ in range(repeats):
+            rate = workers["component"].submit(_measure_limit).result()
+            runs["limit"].append({"seconds": operations / rate, "memory": {}})
+            for name, worker in workers.items():
+                runs[name].append(worker.submit(_run, sentences).result())
+                bar.update()
+    own = runs["component"]
+    entries = {
+        name: {
+            "words_per_second": total / median(run["seconds"] for run in each),
+            "ratio": median(a["seconds"] / b["seconds"] for a, b in zip(each, own, strict=True)),
+            **each[-1]["memory"],
+        }
+        for name, each in runs.items()
+    }
+    entries["limit"]["gflops"] = operations / median(run["seconds"] for run in runs["limit"]) / 1e9
+    shares = {name: median(run["stages"][name] / run["seconds"] for run in own) for name in STAGES}
+    return {**about, "words": total, "repeats": repeats, **entries, "time_shares": shares}

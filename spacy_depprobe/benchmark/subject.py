@@ -1,0 +1,63 @@
+"""What is measured, and how: each thing in a process of its own, so its memory is its own."""
+
+import multiprocessing
+import sys
+from collections.abc import Mapping
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import psutil
+from spacy.language import Language
+
+from ..device import use_device
+from ..pipeline.building import blank_pipeline, load_pipeline, shipped_pipeline
+from ..pipeline.text import TextOptions, read_input
+from ..treebank import ConlluSentence
+from ..treebank.folders import language_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subject:
+    """A saved pipeline, or else a parser with its shipped weights."""
+
+    model: str | None = None
+    parser: str = "depprobe"
+    language: str | None = None
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    gpu_id: int = -1
+
+    def language_for(self, path: str | Path) -> str:
+        return self.language or language_of(path) or "en"
+
+    def load(self, path: str | Path) -> Language:
+        """The pipeline, for parsing the file at ``path``."""
+        use_device(self.gpu_id)
+        if self.model:
+            return load_pipeline(self.model, self.overrides)
+        return shipped_pipeline(self.parser, self.language_for(path), self.overrides)
+
+    def read(self, path: str | Path, words: int | None) -> list[ConlluSentence]:
+        """All of a file's sentences, or every nth so as to have about ``words`` words."""
+        sentences = list(
+            read_input(path, TextOptions(), lambda: blank_pipeline(self.language_for(path)))
+        )
+        return sentences[:: max(1, round(sum(map(len, sentences)) / words)) if words else 1]
+
+
+def fresh_process() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn"))
+
+
+def peak_megabytes() -> float:
+    """The most memory this process has held."""
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset / 1e6
+    if sys.platform == "linux":
+        # getrusage would report the parent's peak if that is higher.
+        status = Path("/proc/self/status").read_text().partition("VmHWM:")[2]
+        return int(status.split()[0]) * 1024 / 1e6
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6

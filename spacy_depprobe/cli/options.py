@@ -1,0 +1,186 @@
+"""Arguments that several commands share."""
+
+import argparse
+import json
+import re
+from collections.abc import Callable
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any
+
+from ..catalog import MBERT, PARSERS
+from ..errors import DepProbeError
+from ..recipes import Recipe
+from ..settings import PRECISIONS, Settings
+from ..treebank.reader import MAX_SENTENCE_WORDS
+
+if TYPE_CHECKING:
+    from ..pipeline.text import TextOptions
+
+Arguments = argparse.Namespace
+Command = argparse.ArgumentParser
+_SETTING_FLAGS = (
+    "encoder",
+    "revision",
+    "layers",
+    "mix",
+    "keep_subtypes",
+    "precision",
+    "max_sentence_words",
+    "rank",
+)
+
+
+def add_command(commands: Any, name: str, run: Callable[[Arguments], None]) -> Command:
+    """A command whose help is the docstring of the function that runs it."""
+    summary = run.__doc__ or ""
+    command: Command = commands.add_parser(
+        name, help=summary.partition("\n")[0], description=summary
+    )
+    command.set_defaults(run=run)
+    return command
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"expected a whole number above 0, not {text!r}")
+    return int(text)
+
+
+def numbers(text: str) -> list[int]:
+    """``6``, ``6,7`` or ``4-8``; ``none`` is no numbers."""
+    found: list[int] = []
+    for part in text.replace(",", " ").split() if text != "none" else ():
+        match = re.fullmatch(r"(\d{1,9})(?:-(\d{1,4}))?", part)
+        if not match or int(match[2] or match[1]) < int(match[1]):
+            raise argparse.ArgumentTypeError(
+                f"expected numbers such as 6, 6,7 or 4-8, not {text!r}"
+            )
+        found += range(int(match[1]), int(match[2] or match[1]) + 1)
+    return found
+
+
+class JoinLists(argparse.Action):
+    def __call__(
+        self, parser: Command, args: Arguments, values: Any, option: str | None = None
+    ) -> None:
+        setattr(args, self.dest, [number for group in values for number in group])
+
+
+def _assignment(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        return name, value
+
+
+def add_running_options(command: Command) -> None:
+    command.add_argument(
+        "--precision", choices=PRECISIONS, help="of the encoder (default: float32)"
+    )
+    command.add_argument(
+        "-g", "--gpu-id", type=int, default=-1, metavar="N", help="default: -1, the CPU"
+    )
+    command.add_argument(
+        "--max-sentence-words",
+        type=count,
+        metavar="N",
+        help=f"the longest sentence (default: {MAX_SENTENCE_WORDS})",
+    )
+
+
+def add_model_options(command: Command, *, default_parser: str = "depprobe") -> None:
+    command.set_defaults(default_parser=default_parser)
+    add = command.add_argument
+    add(
+        "--parser",
+        choices=PARSERS,
+        metavar="NAME",
+        help=f"{', '.join(PARSERS)} (default: {default_parser})",
+    )
+    add("--encoder", metavar="NAME", help=f"a Hugging Face name or a folder (default: {MBERT})")
+    add("--revision", help="the encoder's branch, tag or commit")
+    add(
+        "--layers",
+        nargs="+",
+        type=numbers,
+        action=JoinLists,
+        metavar="N",
+        help="such as 6 7, or 4-8; 0 is the embeddings",
+    )
+    add("--mix", action=argparse.BooleanOptionalAction, help="learn a weighted mix of the layers")
+    add("--rank", type=count, metavar="N", help="the dimensions of a probe's maps")
+    add("--keep-subtypes", action="store_true", default=None, help="learn obl:tmod apart from obl")
+    add("--config", metavar="FILE", help="a training config, as `depprobe config` prints")
+    add(
+        "--set",
+        type=_assignment,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="any other setting, or part of the recipe, such as epochs=5",
+    )
+    add("--max-sentences", type=count, metavar="N", help="train on a sample of each treebank")
+    add_running_options(command)
+
+
+def given(args: Arguments, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+
+
+def resolve_model_options(args: Arguments) -> tuple[Settings, Recipe, int]:
+    """Settings, recipe and seed: from the flags, then the config, then the parser's defaults."""
+    from ..configs import DEFAULT_SEED, read_config
+
+    if args.config:
+        settings, recipe, seed = read_config(args.config)
+        if args.parser not in (None, settings.parser):
+            raise DepProbeError(f"{args.config} is for {settings.parser}, not {args.parser}")
+    else:
+        settings = Settings(parser=args.parser or args.default_parser)
+        recipe, seed = settings.kind.recipe, DEFAULT_SEED
+    changes = given(args, *_SETTING_FLAGS) | dict(args.set)
+    if "encoder" in changes:
+        settings = replace(settings, revision=None)  # It was another encoder's.
+    of_recipe = {f.name: changes.pop(f.name) for f in fields(Recipe) if f.name in changes}
+    return (
+        Settings.from_block(settings.parser, settings.to_block() | changes),
+        replace(recipe, **of_recipe),
+        seed,
+    )
+
+
+def add_text_options(command: Command) -> None:
+    add = command.add_argument
+    add("--lang", metavar="CODE", help="the input's language, for tokenising and choosing weights")
+    add("--format", choices=("text", "conllu"), help="default: told from the file")
+    add("--sentence-per-line", action="store_true", help="each line of text is one sentence")
+    add(
+        "--pretokenized",
+        action="store_true",
+        help="one sentence a line, with spaces between its words",
+    )
+
+
+def text_options(args: Arguments, max_words: int) -> "TextOptions":
+    from ..pipeline.text import TextOptions
+
+    return TextOptions(
+        format=args.format,
+        sentence_per_line=args.sentence_per_line,
+        pretokenized=args.pretokenized,
+        max_words=max_words,
+    )
+
+
+def add_result_options(command: Command, *, required: bool = False) -> None:
+    command.add_argument(
+        "-o", "--output", required=required, metavar="DIR", help="write JSON and CSV here"
+    )
+    add_json_option(command)
+
+
+def add_json_option(command: Command) -> None:
+    command.add_argument("--json", action="store_true", help="print JSON instead of a table")

@@ -1,0 +1,160 @@
+"""``parse``, ``evaluate`` and ``convert``."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..catalog import PARSERS
+from ..errors import DepProbeError, logger
+from ..files import protect_inputs, read_lines, write_text
+from ..progress import progress_bar
+from ..tables import Table
+from ..treebank import read_conllu
+from ..treebank.detection import looks_like_conllu
+from ..treebank.folders import language_of
+from ..treebank.reader import MAX_SENTENCE_WORDS, require_text, split_conllu
+from .options import (
+    Arguments,
+    Command,
+    add_command,
+    add_json_option,
+    add_running_options,
+    add_text_options,
+    given,
+    text_options,
+)
+from .output import print_json, print_table
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+
+def add_pipeline_options(command: Command) -> None:
+    choice = command.add_mutually_exclusive_group()
+    choice.add_argument("-m", "--model", metavar="MODEL_DIR", help="a trained pipeline")
+    choice.add_argument(
+        "--parser", choices=PARSERS, metavar="NAME", help="use shipped weights (default: depprobe)"
+    )
+    command.add_argument(
+        "--weights", metavar="NAME", help="which shipped weights (default: the best for --lang)"
+    )
+    add_running_options(command)
+
+
+def _load_pipeline(args: Arguments) -> "Language":
+    from ..device import use_device
+    from ..pipeline.building import load_pipeline, shipped_pipeline
+
+    use_device(args.gpu_id)
+    overrides = given(args, "precision", "max_sentence_words")
+    if args.model and args.weights:
+        raise DepProbeError("Give --weights or --model, not both")
+    if args.model:
+        return load_pipeline(args.model, overrides)
+    language = args.lang or language_of(args.input) or "en"
+    return shipped_pipeline(args.parser or "depprobe", language, overrides | given(args, "weights"))
+
+
+def _check_file(args: Arguments) -> int | None:
+    """Find a file's faults before any slow work, and count its words if it is CoNLL-U."""
+    if args.input == "-" or (Path(args.input).exists() and not Path(args.input).is_file()):
+        return None
+    is_conllu, lines = looks_like_conllu(args.input, read_lines(args.input), args.format)
+    if not is_conllu:
+        return None
+    # A saved pipeline may have a limit of its own, which is applied once it is loaded.
+    limit = args.max_sentence_words or (None if args.model else MAX_SENTENCE_WORDS)
+    lengths = [len(sentence) for sentence in split_conllu(lines, args.input, max_words=limit)]
+    require_text((sentence.words for sentence in read_conllu(args.input)), args.input)
+    return sum(lengths)
+
+
+def parse(args: Arguments) -> None:
+    """Parse plain text or CoNLL-U, and write CoNLL-U.
+
+    In CoNLL-U input only HEAD and DEPREL change.
+    """
+    if args.output not in (None, "-"):
+        protect_inputs(args.output, [args.input, args.model, args.weights])
+    total = _check_file(args)
+    from ..pipeline.building import blank_pipeline, find_component
+    from ..pipeline.text import parse_sentences, read_input
+
+    nlp = _load_pipeline(args)
+    options = text_options(args, find_component(nlp).settings.max_sentence_words)
+    sentences = read_input(
+        args.input, options, lambda: blank_pipeline(args.lang) if args.model and args.lang else nlp
+    )
+
+    def rendered() -> Any:
+        with progress_bar("Parsing", total=total, unit=" words") as bar:
+            for sentence, parsed in parse_sentences(nlp, sentences):
+                bar.update(len(sentence))
+                yield sentence.render(parsed, confidence=args.confidence)
+
+    if args.output not in (None, "-"):
+        write_text(args.output, rendered())
+        return
+    for text in rendered():
+        sys.stdout.write(text)
+        sys.stdout.flush()
+
+
+def evaluate(args: Arguments) -> None:
+    """Score a parsed CoNLL-U file against gold trees, from 0 to 100."""
+    from ..treebank.comparison import evaluate_files
+
+    scores = evaluate_files(args.gold, args.predicted, keep_subtypes=args.keep_subtypes)
+    if args.json:
+        print_json(scores)
+    else:
+        print_table(Table(["metric", "score"], list(scores.items()), decimals=2))
+
+
+def convert(args: Arguments) -> None:
+    """Convert CoNLL-U to .spacy, keeping syntactic words and sentences.
+
+    A folder of treebanks gives OUTPUT/NAME/train.spacy, dev.spacy and test.spacy.
+    """
+    from ..pipeline.conversion import convert_file, convert_treebanks
+
+    output = args.output or args.output_option
+    if Path(args.input).is_dir():
+        if not output:
+            raise DepProbeError("Converting a folder needs an output folder")
+        written = convert_treebanks(args.input, output)
+    else:
+        written = [convert_file(args.input, output)]
+    for path in written:
+        logger.info("Wrote %s.", path)
+
+
+def add_commands(commands: Any) -> None:
+    command = add_command(commands, "parse", parse)
+    command.add_argument("input", metavar="INPUT", help="a file, or - for stdin")
+    command.add_argument("-o", "--output", metavar="OUT", help="default: stdout")
+    command.add_argument(
+        "--confidence", action="store_true", help="add each word's confidences to MISC"
+    )
+    add_pipeline_options(command)
+    add_text_options(command)
+
+    command = add_command(commands, "evaluate", evaluate)
+    command.add_argument("gold", metavar="GOLD")
+    command.add_argument("predicted", metavar="PREDICTED")
+    command.add_argument(
+        "--keep-subtypes", action="store_true", help="count obl:tmod apart from obl"
+    )
+    add_json_option(command)
+
+    command = add_command(commands, "convert", convert)
+    command.add_argument("input", metavar="INPUT", help="a CoNLL-U file, or a folder of treebanks")
+    command.add_argument(
+        "output",
+        nargs="?",
+        metavar="OUTPUT",
+        help="a .spacy file or a folder (default: beside INPUT)",
+    )
+    command.add_argument(
+        "-o", "--output", dest="output_option", metavar="OUTPUT", help="the same, as an option"
+    )

@@ -1,0 +1,106 @@
+"""``train``, ``config`` and ``info``."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from ..catalog import PARSERS
+from ..errors import logger
+from ..files import protect_inputs
+from ..settings import AUTO
+from ..tables import Table
+from .options import (
+    Arguments,
+    add_command,
+    add_json_option,
+    add_model_options,
+    resolve_model_options,
+)
+from .output import print_json, print_tables
+
+
+def train(args: Arguments) -> None:
+    """Train a parser on one or more treebanks, and save a spaCy pipeline."""
+    from ..device import use_device
+    from ..model.storage import stored_parser
+    from ..training import train_pipeline
+    from ..weights import find_weights
+
+    if args.init_from not in (None, AUTO) and not args.parser:
+        args.default_parser = stored_parser(find_weights(args.init_from, parser="", language="xx"))
+    settings, recipe, seed = resolve_model_options(args)
+    protect_inputs(args.output, [args.config])
+    use_device(args.gpu_id)
+    model = train_pipeline(
+        args.treebanks,
+        args.output,
+        replace(settings, embed_encoder=settings.embed_encoder or args.embed_encoder),
+        recipe,
+        seed=seed if args.seed is None else args.seed,
+        language=args.lang,
+        init_from=args.init_from,
+        max_sentences=args.max_sentences,
+    )
+    logger.info("Saved the pipeline to %s.", args.output)
+    scores = model.about["dev_scores"]
+    if args.json:
+        print_json(scores)
+        return
+    shown = [
+        each
+        for each in scores.items()
+        if settings.kind.labelled or each[0] not in ("las", "rel_acc")
+    ]
+    tables = [Table(["metric", "dev score"], shown, decimals=2)]
+    if model.parser.spec.mix and model.layers:
+        mix = model.parser.mix_weights()
+        rows = [[layer, *(shares[layer] for shares in mix.values())] for layer in model.layers]
+        tables.append(Table(["layer", *mix], rows, "The learned mix", decimals=3))
+    print_tables(tables)
+
+
+def config(args: Arguments) -> None:
+    """Print a training config, for `spacy train` or for --config."""
+    from ..configs import named_config
+
+    print(named_config(args.name), end="")
+
+
+def info(args: Arguments) -> None:
+    """Describe saved or shipped weights as JSON: encoder, layers, mix, data and licence."""
+    from ..model import load_weights
+    from ..model.storage import stored_parser
+    from ..settings import Settings
+    from ..weights import find_weights
+
+    path = find_weights(args.weights, parser="", language="xx")
+    model = load_weights(path, Settings(parser=stored_parser(path)))
+    print_json(
+        {
+            **{
+                name: value for name, value in asdict(model.parser.spec).items() if name != "survey"
+            },
+            "parameters": sum(weight.size for weight in model.parser.get_weights().values()),
+            "layer_shares": model.parser.mix_weights(),
+            "encoder": model.record and asdict(model.record),
+            **model.about,
+        }
+    )
+
+
+def add_commands(commands: Any) -> None:
+    command = add_command(commands, "train", train)
+    add = command.add_argument
+    add("treebanks", nargs="+", metavar="TREEBANK", help="a folder of CoNLL-U files, or one file")
+    add("-o", "--output", required=True, metavar="MODEL_DIR")
+    add("--seed", type=int, metavar="N", help="default: 41")
+    add("--lang", metavar="CODE", help="the pipeline's language (default: from the file names)")
+    add("--init-from", metavar="WEIGHTS", help="continue from shipped weights or a saved pipeline")
+    add("--embed-encoder", action="store_true", help="save the encoder too, for offline use")
+    add_model_options(command)
+    add_json_option(command)
+
+    command = add_command(commands, "config", config)
+    command.add_argument("name", metavar="NAME", help=", ".join([*PARSERS, "depprobe_shared"]))
+
+    command = add_command(commands, "info", info)
+    command.add_argument("weights", metavar="WEIGHTS", help="a saved pipeline or a shipped name")

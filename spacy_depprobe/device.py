@@ -1,0 +1,20 @@
+"""Choosing the CPU or a GPU."""
+
+from .errors import DepProbeError
+
+
+def use_device(gpu_id: int) -> None:
+    """Put everything made from now on on GPU ``gpu_id``. -1 leaves things as they are."""
+    if gpu_id < 0:
+        return
+    from thinc.api import require_gpu, set_gpu_allocator
+
+    try:
+        require_gpu(gpu_id)
+    except (ValueError, RuntimeError) as error:
+        raise DepProbeError(
+            f"Cannot use GPU {gpu_id}: {str(error).splitlines()[0]}. A GPU needs a CUDA build of "
+            "torch and the cuda12 or cuda13 extra."
+        ) from None
+    # One memory pool, or each library would hold memory that the other needs.
+    set_gpu_allocator("pytorch")

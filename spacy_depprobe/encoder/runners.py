@@ -1,0 +1,80 @@
+"""Ways of running one padded batch through a transformer. Each returns every layer."""
+
+import copy
+import platform
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+
+from .wordpieces import PaddedBatch
+
+Runner = Callable[[PaddedBatch], Sequence[torch.Tensor]]
+HALF_PRECISIONS = {"float16": torch.float16, "bfloat16": torch.bfloat16}
+HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
+
+
+class PrepackedLinear(torch.nn.Module):
+    """A frozen linear layer whose weights are laid out for oneDNN once, not at every call."""
+
+    def __init__(self, linear: torch.nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+        self._packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight.detach(), 512)
+
+    def forward(self, inputs: torch.Tensor) -> Any:
+        return torch.ops.mkldnn._linear_pointwise(inputs, self._packed, self.bias, "none", [], "")
+
+
+def _prepacked(transformer: Any) -> Any:
+    replacements: dict[int, Any] = {id(shared): shared for shared in transformer.parameters()}
+    for module in transformer.modules():
+        if type(module) is torch.nn.Linear:
+            replacements[id(module)] = PrepackedLinear(module)
+    return copy.deepcopy(transformer, replacements)
+
+
+def _last_block(transformer: Any) -> torch.nn.Module | None:
+    depth = transformer.config.num_hidden_layers
+    stacks = (m for m in transformer.modules() if isinstance(m, torch.nn.ModuleList))
+    return next((stack[-1] for stack in stacks if len(stack) == depth), None)
+
+
+class TorchRunner:
+    def __init__(self, transformer: Any, *, is_cut: bool, precision: str = "float32") -> None:
+        self._transformer = transformer
+        self._half = HALF_PRECISIONS.get(precision)
+        # GPT-2 and its like normalise the last layer run, which a whole model would not do there.
+        self._cut_after = _last_block(transformer) if is_cut else None
+
+    def __call__(self, batch: PaddedBatch) -> Sequence[torch.Tensor]:
+        device = self._transformer.device
+        is_padded = batch.lengths.min() < batch.ids.shape[1]
+        raw: list[Any] = []
+        hook = self._cut_after and self._cut_after.register_forward_hook(
+            lambda block, inputs, output: raw.append(output)
+        )
+        try:
+            with torch.autocast(device.type, dtype=self._half, enabled=self._half is not None):
+                states = self._transformer(
+                    input_ids=torch.from_numpy(batch.ids).to(device),
+                    attention_mask=torch.from_numpy(batch.mask).to(device) if is_padded else None,
+                    output_hidden_states=True,
+                ).hidden_states
+        finally:
+            if hook:
+                hook.remove()
+        if not raw:
+            return list(states)
+        return [*states[:-1], raw[0][0] if isinstance(raw[0], tuple) else raw[0]]
+
+
+def frozen_runner(transformer: Any, *, is_cut: bool, precision: str) -> Runner:
+    """The fastest way to run ``transformer`` while its weights stay as they are."""
+    if precision == "int8":
+        from .int8 import Int8Runner
+
+        return Int8Runner(transformer)
+    if transformer.device.type == "cpu" and HAS_ONEDNN:
+        transformer = _prepacked(transformer)
+    return TorchRunner(transformer, is_cut=is_cut, precision=precision)

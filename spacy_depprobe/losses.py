@@ -1,0 +1,43 @@
+"""Losses with their gradients, on numpy or cupy arrays alike."""
+
+from typing import Any
+
+from thinc.api import Ops
+
+Array = Any
+
+
+def log_softmax(ops: Ops, logits: Array) -> Array:
+    shifted = logits - logits.max(axis=-1, keepdims=True)
+    return shifted - ops.xp.log(ops.xp.exp(shifted).sum(axis=-1, keepdims=True))
+
+
+def cross_entropy(ops: Ops, logits: Array, targets: Array, weights: Array) -> tuple[Array, Array]:
+    """The weighted sum of -log softmax(logits)[target] over rows, and its gradient."""
+    log_probabilities = log_softmax(ops, logits)
+    rows = ops.xp.arange(len(targets))
+    gradient = ops.xp.exp(log_probabilities)
+    gradient[rows, targets] -= 1
+    gradient *= weights[:, None]
+    return -(log_probabilities[rows, targets] * weights).sum(), gradient
+
+
+def absolute_gap(ops: Ops, values: Array, targets: Array, weights: Array) -> tuple[Array, Array]:
+    """The weighted sum of |value - target|, and its gradient."""
+    gap = values - targets
+    gradient = ops.xp.sign(gap) * weights
+    return (gap * gradient).sum(), gradient
+
+
+def squared_distances(left: Array, right: Array) -> Array:
+    """‖leftᵢ - rightⱼ‖² from the Gram matrix: ``[b, n, k]`` twice gives ``[b, n, n]``."""
+    distances = left @ right.swapaxes(1, 2)
+    distances *= -2
+    distances += (left * left).sum(axis=2)[:, :, None]
+    distances += (right * right).sum(axis=2)[:, None, :]
+    return distances
+
+
+def backprop_distances(d_distances: Array, left: Array, right: Array) -> Array:
+    """The gradient of :func:`squared_distances` with respect to ``left``."""
+    return 2 * (d_distances.sum(axis=2)[:, :, None] * left - d_distances @ right)

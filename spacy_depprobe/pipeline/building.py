@@ -1,0 +1,121 @@
+"""Making, saving and loading whole pipelines around a parser."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import spacy
+from spacy.language import Language
+from spacy.util import get_lang_class, load_config_from_str, load_model_from_config
+
+from ..catalog import PARSERS
+from ..configs import render_config
+from ..errors import DepProbeError, logger
+from ..files import atomic_folder
+from ..model import ParsingModel
+from ..recipes import Recipe
+from ..settings import AUTO, Settings
+from ..weights import WEIGHTS_FILE, best_saved
+from .component import DependencyProbe
+
+_PIPELINE_PARTS = {"config.cfg", "meta.json", "tokenizer", "vocab"}
+_PLAIN_TOKENIZER = {"@tokenizers": "spacy.Tokenizer.v1"}
+
+
+def language_config(language: str) -> dict[str, Any]:
+    """The ``[nlp]`` settings that tokenise a language as well as this installation can."""
+    try:
+        get_lang_class(language)
+    except ImportError:
+        logger.warning("spaCy has no language %r: using its multilingual xx.", language)
+        return {"lang": "xx"}
+    try:
+        return {"lang": spacy.blank(language).lang}
+    except ImportError:
+        logger.warning(
+            "spaCy's tokenizer for %r needs a package that is not installed: "
+            "text will be split only at spaces and punctuation.",
+            language,
+        )
+        return {"lang": language, "tokenizer": _PLAIN_TOKENIZER}
+
+
+def blank_pipeline(language: str) -> Language:
+    config = language_config(language)
+    return spacy.blank(config.pop("lang"), config={"nlp": config})
+
+
+def shipped_pipeline(parser: str, language: str, overrides: Mapping[str, Any]) -> Language:
+    nlp = blank_pipeline(language)
+    nlp.add_pipe(parser, config=dict(overrides))
+    return nlp
+
+
+def find_component(nlp: Language) -> DependencyProbe:
+    found = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, DependencyProbe)]
+    if not found:
+        raise DepProbeError(f"The pipeline has no spacy-depprobe component, only {nlp.pipe_names}")
+    return found[-1]
+
+
+def load_pipeline(name: str | Path, overrides: Mapping[str, Any]) -> Language:
+    """A saved or installed pipeline, with ``overrides`` on its parser's settings."""
+    path = best_saved(Path(name))
+    if not path.exists() and spacy.util.is_package(str(name)):
+        meta = spacy.util.get_model_meta(spacy.util.get_package_path(str(name)))
+        path = spacy.util.get_package_path(str(name)) / "{lang}_{name}-{version}".format(**meta)
+    if not (path / "config.cfg").is_file():
+        raise DepProbeError(f"{name} is not a saved pipeline: it has no config.cfg")
+    components = spacy.util.load_config(path / "config.cfg")["components"]
+    parsers = [key for key, block in components.items() if block.get("factory") in PARSERS]
+    nlp = spacy.load(
+        path, config={"components": {key: dict(overrides) for key in parsers}} if overrides else {}
+    )
+    find_component(nlp)
+    return nlp
+
+
+def check_replaceable(path: str | Path) -> None:
+    """Saving replaces the whole folder, so it must hold nothing but an earlier save."""
+    path = Path(path)
+    if path.exists() and not path.is_dir():
+        raise DepProbeError(f"{path} is a file; a pipeline needs a folder")
+    children = list(path.iterdir()) if path.exists() else []
+    is_saved = any(path.glob(f"*/{WEIGHTS_FILE}"))
+    for child in children:
+        if not is_saved or not (child.name in _PIPELINE_PARTS or (child / WEIGHTS_FILE).is_file()):
+            raise DepProbeError(
+                f"{path} holds {child.name}, which saving a pipeline there would remove: "
+                "choose a new or empty folder"
+            )
+
+
+def save_pipeline(
+    model: ParsingModel, settings: Settings, recipe: Recipe, path: str | Path, *, language: str
+) -> None:
+    """Write a pipeline that ``spacy.load`` opens, whose config would train it again."""
+    check_replaceable(path)
+    spec = model.parser.spec
+    settings = replace(
+        settings,
+        encoder=model.record and model.record.name,
+        revision=model.record and model.record.revision,
+        layers=spec.layers,
+        mix=spec.mix,
+        keep_subtypes=spec.keep_subtypes,
+        options=spec.options,
+        weights=AUTO,
+    )
+    config = load_config_from_str(render_config(settings, recipe, seed=model.about.get("seed", 0)))
+    config["nlp"].update(language_config(language))
+    config["paths"].update(train=None, dev=None)
+    nlp = load_model_from_config(config, auto_fill=True)
+    find_component(nlp).parsing_model = model
+    nlp.meta["name"] = settings.parser
+    nlp.meta["performance"] = {
+        f"{settings.parser}_{name}": score / (1 if name.endswith("spearman") else 100)
+        for name, score in model.about.get("dev_scores", {}).items()
+    }
+    with atomic_folder(path) as partial:
+        nlp.to_disk(partial)

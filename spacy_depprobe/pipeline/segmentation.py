@@ -1,0 +1,78 @@
+"""Sentence boundaries: those already set, and the rest by rule."""
+
+from dataclasses import dataclass
+
+from spacy.attrs import IS_SPACE, SENT_START
+from spacy.pipeline import Sentencizer
+from spacy.tokens import Doc, Token
+
+from ..errors import DepProbeError, logger
+
+_FINAL_MARKS = frozenset(Sentencizer.default_punct_chars)
+_SET, _UNSET = 1, 0
+
+
+@dataclass(frozen=True)
+class Segment:
+    """One sentence's tokens, and those of them that are words and not whitespace."""
+
+    tokens: range
+    words: list[int]
+
+
+def _is_final_mark(text: str) -> bool:
+    return _FINAL_MARKS.issuperset(text) and not text.startswith("..")
+
+
+def _continues(token: Token) -> bool:
+    """Whether a token after a full stop still belongs to that sentence."""
+    before = token.nbor(-1)
+    if token.is_punct:
+        is_attached = not before.whitespace_ and not before.is_space
+        stands_alone = bool(token.whitespace_) or token.i == len(token.doc) - 1
+        closes = token.is_right_punct and not token.is_left_punct
+        opens = token.is_left_punct and not token.is_quote
+        return not opens and (is_attached or closes or (stands_alone and token.text not in "-–—*•"))
+    return token.is_lower and (before.is_quote or before.is_bracket)  # "Go!" she said.
+
+
+def sentence_starts(doc: Doc) -> list[int]:
+    """A sentence ends at a blank line, or after ., ! or ? and any closing marks."""
+    starts, has_word, after_mark, after_blank = [0], False, False, False
+    for token, preset in zip(doc, doc.to_array(SENT_START).tolist(), strict=True):
+        text = token.text
+        is_space = text.isspace()
+        by_rule = (
+            has_word and not is_space and (after_blank or (after_mark and not _continues(token)))
+        )
+        if token.i and (preset == _SET or (preset == _UNSET and by_rule)):
+            starts.append(token.i)
+            has_word = False
+        if is_space:
+            after_blank = after_blank or len(f"{text}.".splitlines()) > 2
+        else:
+            after_mark = _is_final_mark(text) or (after_mark and token.is_punct and not by_rule)
+            has_word, after_blank = True, False
+    return starts if len(doc) else []
+
+
+def segment(doc: Doc, *, max_words: int) -> list[Segment]:
+    """Running text is cut every ``max_words``; a longer sentence that was set is an error."""
+    is_space, preset = doc.to_array(IS_SPACE).tolist(), doc.to_array(SENT_START).tolist()
+    starts, segments = sentence_starts(doc), []
+    for start, end in zip(starts, [*starts[1:], len(doc)], strict=False):
+        words = [index for index in range(start, end) if not is_space[index]]
+        pieces = [words[first : first + max_words] for first in range(0, len(words), max_words)]
+        cuts = [piece[0] for piece in pieces[1:]]
+        if cuts:
+            about = (
+                f"The sentence that starts {doc[start : start + 6].text!r} has {len(words)} words"
+            )
+            if any(preset[cut] != _UNSET for cut in cuts):
+                raise DepProbeError(
+                    f"{about}, over the limit of {max_words}: split it or raise max_sentence_words"
+                )
+            logger.warning("%s and no sentence break: cutting it every %d.", about, max_words)
+        spans = map(range, [start, *cuts], [*cuts, end])
+        segments += map(Segment, spans, pieces or [[]])
+    return segments

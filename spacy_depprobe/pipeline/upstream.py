@@ -1,0 +1,141 @@
+"""Word vectors from a ``transformer`` component earlier in the pipeline."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy_transformers.data_classes import TransformerData
+from spacy_transformers.layers.listener import TransformerListener
+from transformers.utils.generic import ModelOutput
+
+from ..encoder.checkpoint import quiet_loading
+from ..encoder.encoder import Vectors
+from ..errors import DepProbeError
+from ..trees import Words
+
+
+class AlignedWords(tuple[str, ...]):
+    """A sentence that knows where its words' wordpieces are in the upstream's output."""
+
+    data: TransformerData
+    pieces: list[list[int]]
+
+
+def _config_hint(encoder: str) -> str:
+    model = {"name": encoder, "transformer_config": {"output_hidden_states": True}}
+    return (
+        f"Add the transformer with config={json.dumps({'model': model})}, "
+        "as `depprobe config depprobe_shared` shows."
+    )
+
+
+class Upstream:
+    """A source of vectors that reads the Docs' ``trf_data`` and never changes the transformer."""
+
+    def __init__(self, nlp: Language, name: str) -> None:
+        self._nlp, self._name = nlp, name
+        self.listener = TransformerListener(upstream_name=name)
+
+    @property
+    def _pipe(self) -> Any:
+        pipe: Any = dict(self._nlp.components).get(self._name)
+        if "has_transformer" not in getattr(getattr(pipe, "model", None), "attrs", ()):
+            raise DepProbeError(
+                f"upstream = {self._name!r} needs a spacy-transformers component of that name"
+            )
+        return pipe
+
+    @property
+    def encoder_name(self) -> str:
+        return str(self._pipe.model.attrs["name"])
+
+    def initialize(self) -> None:
+        """spaCy does not initialise a frozen component, so its listener has to."""
+        if self._pipe.model.transformer is None:
+            with quiet_loading():
+                self._pipe.initialize(list, nlp=self._nlp)
+        if not self._pipe.model.transformer.config.output_hidden_states:
+            raise self._no_hidden_states()
+
+    def outputs(self, docs: Sequence[Doc]) -> list[TransformerData]:
+        if any(getattr(doc._, "trf_data", None) is None for doc in docs):
+            raise DepProbeError(
+                f"The component {self._name!r} has not run: it must be enabled and come first"
+            )
+        return [doc._.trf_data for doc in docs]
+
+    def begin_update(self, docs: list[Doc]) -> list[TransformerData]:
+        """The outputs for a training batch. Their gradient, zero, is sent back at once."""
+        outputs, backprop = self.listener.begin_update(docs)
+        send: Callable[[list[TransformerData]], Any] = backprop
+        # Even a zero is owed: the transformer updates only when its last listener answers.
+        send(
+            [
+                TransformerData(
+                    data.wordpieces,
+                    ModelOutput(last_hidden_state=self.listener.ops.alloc(states.shape)),
+                    data.align,
+                )
+                for data in outputs
+                if (states := data.model_output.get("last_hidden_state")) is not None
+            ]
+        )
+        return list(outputs)
+
+    def aligner(self, data: TransformerData) -> Callable[[Words, Sequence[Sequence[int]]], Words]:
+        """A function that ties words, each made of some of the Doc's tokens, to wordpieces."""
+        lengths = numpy.asarray(self.listener.ops.to_numpy(data.align.lengths))
+        flat = self.listener.ops.to_numpy(data.align.dataXd).ravel()
+        of_token = [part.tolist() for part in numpy.split(flat, lengths.cumsum()[:-1])]
+        window = self._pipe.model.tokenizer.model_max_length
+        may_be_cut = max(data.wordpieces.lengths, default=0) >= window
+
+        def align(words: Words, tokens: Sequence[Sequence[int]]) -> Words:
+            pieces = [
+                [piece for token in some if token < len(of_token) for piece in of_token[token]]
+                for some in tokens
+            ]
+            if may_be_cut and not all(pieces):
+                raise DepProbeError(
+                    f"{self._name!r} cut a span short at {window} wordpieces, which leaves "
+                    f"{words[pieces.index([])]!r} without a vector. Give it the span getter "
+                    "spacy-depprobe.sentence_spans.v1, or a smaller window."
+                )
+            # A word with no wordpiece borrows those of the word before it.
+            borrowed = next((some for some in pieces if some), [0])
+            aligned = AlignedWords(words)
+            aligned.data, aligned.pieces = data, [borrowed := some or borrowed for some in pieces]
+            return aligned
+
+        return align
+
+    def encode(self, sentences: Sequence[Any], layers: Sequence[int]) -> Vectors:
+        ops = self.listener.ops
+        counts = ops.asarray1i([len(some) for words in sentences for some in words.pieces])
+        rows = [ops.asarray1i([p for some in words.pieces for p in some]) for words in sentences]
+        vectors = {}
+        for layer in layers:
+            states = (self._hidden_states(words.data, layer) for words in sentences)
+            pieces = [s.reshape(-1, s.shape[-1])[r] for s, r in zip(states, rows, strict=True)]
+            joined = ops.xp.concatenate(pieces).astype("float32", copy=False)
+            vectors[layer] = ops.reduce_mean(joined, counts)
+        return vectors
+
+    def _hidden_states(self, data: TransformerData, layer: int) -> Any:
+        states = data.model_output.get("hidden_states")
+        if states is None:
+            raise self._no_hidden_states()
+        if layer >= len(states):
+            raise DepProbeError(
+                f"{self._name!r} has no layer {layer}: the valid range is 0 to {len(states) - 1}. "
+                "Raise num_hidden_layers in its transformer_config."
+            )
+        return states[layer]
+
+    def _no_hidden_states(self) -> DepProbeError:
+        return DepProbeError(
+            f"{self._name!r} does not keep its hidden states. {_config_hint(self.encoder_name)}"
+        )

@@ -1,0 +1,140 @@
+"""One model to train, and the cache that lets every study train it only once."""
+
+import hashlib
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from .. import __version__
+from ..cache import run_file
+from ..encoder.store import FeatureStore
+from ..errors import DepProbeError
+from ..evaluation import Evaluation, evaluate_models
+from ..files import cache_folder, digest, read_json, write_json
+from ..model import ParsingModel, VectorSource, load_weights, save_weights
+from ..model.parsing_model import make_encoder
+from ..settings import Settings
+from ..training import TrainingData, train
+from ..treebank import Treebank
+from ..trees import Sentence, Words
+from .plan import Plan
+
+_open_store: dict[tuple[Any, ...], FeatureStore] = {}
+
+
+def store_for(settings: Settings) -> FeatureStore:
+    """This process's store for an encoder. Only the latest is kept, with its loaded weights."""
+    encoder = make_encoder(settings)
+    is_folder = Path(encoder.name).is_dir()
+    version = encoder.checkpoint.weights_fingerprint if is_folder else encoder.revision
+    key = (encoder.name, version, encoder.precision, encoder.device, cache_folder())
+    if key not in _open_store:
+        _open_store.clear()
+        _open_store[key] = FeatureStore(encoder)
+    return _open_store[key]
+
+
+def content_of(paths: Sequence[Path]) -> list[str]:
+    digests = []
+    for path in paths:
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return digests
+
+
+@dataclass(frozen=True)
+class Job:
+    plan: Plan
+    treebanks: tuple[Treebank, ...]
+    seed: int
+    #: Weights that were trained elsewhere, to be used instead.
+    saved: Path | None = None
+
+    def key(self) -> str:
+        """Stands for everything that determines the trained model."""
+        settings = self.plan.settings
+        if self.saved:
+            return digest(__version__, content_of([self.saved]), settings.precision)
+        uses_encoder = settings.kind.layers and settings.layers != ()
+        block = settings.to_block()
+        return digest(
+            __version__,
+            settings.parser,
+            {
+                name: block[name]
+                for name in ("layers", "mix", "keep_subtypes", *settings.kind.options)
+            },
+            store_for(settings).encoder.fingerprint if uses_encoder else None,
+            asdict(self.plan.training_recipe),
+            [(t.name, content_of(t.train), content_of(t.dev)) for t in self.treebanks],
+            self.plan.max_sentences,
+            self.seed,
+        )
+
+    def data(self) -> TrainingData:
+        return TrainingData.from_treebanks(self.treebanks, max_sentences=self.plan.max_sentences)
+
+    def model(self) -> ParsingModel:
+        """The trained model, from the cache if it is there."""
+        settings = self.plan.settings
+        if self.saved:
+            return load_weights(self.saved, settings)
+        store, path = store_for(settings), run_file(self.key(), "weights")
+        path.parent.mkdir(exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            with suppress(FileNotFoundError, DepProbeError):
+                return load_weights(path, settings, encoder=store.encoder)
+            data = self.data()
+            model = ParsingModel.create(
+                settings, data.sentences, seed=self.seed, encoder=store.encoder
+            )
+            train(model, data, self.plan.training_recipe, seed=self.seed, store=store)
+            save_weights(model, path)
+        return model
+
+
+def dev_scores(job: Job) -> dict[str, float]:
+    """The task that trains a job."""
+    return dict(remembered([job.key(), "dev"], lambda: job.model().about.get("dev_scores", {})))
+
+
+def remembered(key: Sequence[Any], compute: Callable[[], Any]) -> Any:
+    path = run_file(digest(*key), "scores")
+    with suppress(FileNotFoundError, DepProbeError):
+        return read_json(path)["value"]
+    value = compute()
+    write_json(path, {"value": value})
+    return value
+
+
+def vectors_for(
+    models: Sequence[ParsingModel], settings: Settings, text: Iterable[Words]
+) -> VectorSource:
+    """Where models that share an encoder get the vectors of ``text`` from."""
+    encoder = models[0].encoder
+    if models[0].fine_tunes:
+        return encoder
+    shared = store_for(settings)
+    store = shared if shared.encoder is encoder else FeatureStore(encoder)
+    layers = sorted({layer for model in models for layer in model.layers})
+    store.require(text, layers)
+    return store
+
+
+def evaluate_jobs(
+    jobs: Sequence[Job], gold: Sequence[Sentence], *, keep_parses: Container[int] = ()
+) -> Iterator[Evaluation]:
+    """Each job's model on the same sentences, whose vectors are read once for all."""
+    settings = jobs[0].plan.settings
+    # A fine-tuned encoder gives vectors of its own, and is too large to hold many of.
+    alone = settings.to_block().get("fine_tune")
+    for group in [[job] for job in jobs] if alone else [jobs]:
+        models = [job.model() for job in group]
+        if len({model.record for model in models}) > 1 and group[0].saved:
+            raise DepProbeError("The saved models do not all have the same encoder")
+        source = vectors_for(models, settings, (sentence.words for sentence in gold))
+        yield from evaluate_models(models, gold, source, keep_parses=keep_parses)

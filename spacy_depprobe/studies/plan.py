@@ -1,0 +1,118 @@
+"""What every study is told, and running its tasks here or on a Dask cluster."""
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from statistics import fmean, stdev
+from typing import Any, TypeVar
+
+from .. import __version__
+from ..catalog import MBERT
+from ..configs import DEFAULT_SEED
+from ..device import use_device
+from ..errors import DepProbeError, missing_extra
+from ..progress import progress_bar
+from ..recipes import Recipe
+from ..settings import Settings
+
+Outcome = TypeVar("Outcome")
+Scores = dict[str, float]
+#: A worker's threads share its encoder, its store and torch's random numbers.
+_ONE_TASK_AT_A_TIME = threading.Lock()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    settings: Settings = field(default_factory=Settings)
+    #: None is the parser's own recipe.
+    recipe: Recipe | None = None
+    seeds: Sequence[int] = (DEFAULT_SEED,)
+    #: Train on a fixed random sample of this many sentences from each treebank.
+    max_sentences: int | None = None
+    gpu_id: int = -1
+    #: A Dask scheduler's address. Its workers must see the same files and DEPPROBE_CACHE.
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.seeds or len(set(self.seeds)) < len(self.seeds) or min(self.seeds) < 0:
+            raise DepProbeError(f"seeds must be distinct and not negative, not {list(self.seeds)}")
+
+    @property
+    def training_recipe(self) -> Recipe:
+        return self.recipe or self.settings.kind.recipe
+
+    def with_settings(self, **changes: Any) -> "Plan":
+        return replace(self, settings=replace(self.settings, **changes))
+
+    def describe(self, study: str) -> dict[str, Any]:
+        """The fields that every result starts with."""
+        settings = self.settings.to_block() | {"encoder": self.settings.encoder or MBERT}
+        return {
+            "study": study,
+            "version": __version__,
+            "parser": self.settings.parser,
+            "metric": self.settings.kind.main_metric,
+            "seeds": list(self.seeds),
+            "settings": settings | {"max_sentences": self.max_sentences},
+            "recipe": asdict(self.training_recipe),
+        }
+
+    def run(
+        self, title: str, task: Callable[..., Outcome], calls: Sequence[tuple[Any, ...]]
+    ) -> list[Outcome]:
+        """``task(*call)`` for each call. Tasks keep their work in the cache, so may be repeated."""
+        with progress_bar(title, total=len(calls), unit=" tasks") as bar:
+            if self.scheduler is not None:
+                return self._run_on_cluster(task, calls, bar.update)
+            use_device(self.gpu_id)
+            outcomes = []
+            for call in calls:
+                outcomes.append(task(*call))
+                bar.update()
+            return outcomes
+
+    def _run_on_cluster(
+        self,
+        task: Callable[..., Outcome],
+        calls: Sequence[tuple[Any, ...]],
+        done: Callable[[], Any],
+    ) -> list[Outcome]:
+        try:
+            from distributed import Client, as_completed
+        except ImportError:
+            raise missing_extra("dask", "--scheduler") from None
+        try:
+            client = Client(self.scheduler, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise DepProbeError(
+                f"Cannot reach the scheduler at {self.scheduler}: {error}"
+            ) from None
+        with client:
+            # Bound in a partial, so that Dask does not look for tasks among the arguments.
+            bound = (partial(_on_worker, task, call, self.gpu_id, Path.cwd()) for call in calls)
+            futures = [client.submit(call, pure=False) for call in bound]
+            for future in as_completed(futures, loop=client.loop):
+                future.result()
+                done()
+            return list(client.gather(futures))
+
+
+def _on_worker(
+    task: Callable[..., Outcome], call: tuple[Any, ...], gpu_id: int, folder: Path
+) -> Outcome:
+    with _ONE_TASK_AT_A_TIME:
+        os.chdir(folder)  # Paths mean what they meant to the caller.
+        use_device(gpu_id)
+        return task(*call)
+
+
+def summarise(by_seed: Sequence[Scores]) -> tuple[Scores, Scores]:
+    """Each score's mean over seeds, and its sample standard deviation (0 for one seed)."""
+    columns = {name: [scores[name] for scores in by_seed] for name in by_seed[0]}
+    return (
+        {name: fmean(values) for name, values in columns.items()},
+        {name: stdev(values) if len(values) > 1 else 0.0 for name, values in columns.items()},
+    )

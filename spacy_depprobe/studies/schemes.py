@@ -1,0 +1,129 @@
+"""The same sentences under two annotation schemes: which one do the vectors fit better?"""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy
+
+from ..analysis.correlation import pearson
+from ..errors import DepProbeError, logger
+from ..metrics import COUNTS, bootstrap
+from ..results import Result, save_result
+from ..settings import Settings
+from ..treebank import Treebank, open_treebank
+from ..trees import Sentence, depths
+from .jobs import Job, dev_scores, evaluate_jobs
+from .layers import encode_layers
+from .plan import Plan
+
+
+def _scored_sentences(treebank: Treebank) -> list[Sentence]:
+    return treebank.read("test") if treebank.test else treebank.training_data()[1]
+
+
+def _check_pair(first: Treebank, second: Treebank) -> None:
+    if not first.test:
+        logger.warning("%s has no test file: scoring on its dev data.", first.name)
+    sides = ([*t.training_data()[0], *_scored_sentences(t)] for t in (first, second))
+    for number, (a, b) in enumerate(zip_longest(*sides), start=1):
+        if a is None or b is None or a.words != b.words:
+            shown = " ".join((a or b).words[:8])
+            raise DepProbeError(
+                f"{first.name} and {second.name} must hold the same sentences in the same order; "
+                f"they first differ at sentence {number}, {shown!r}"
+            )
+
+
+def _heads_right(jobs: Sequence[Job], treebank: Treebank) -> list[Any]:
+    """For each job, whether each word's head is right."""
+    gold = _scored_sentences(treebank)
+    heads = numpy.concatenate([sentence.tree.heads for sentence in gold])
+    return [
+        heads == numpy.concatenate([evaluation.parses[i].tree.heads for i in range(len(gold))])
+        for evaluation in evaluate_jobs(jobs, gold, keep_parses=range(len(gold)))
+    ]
+
+
+def _mix(job: Job) -> dict[str, dict[int, float]]:
+    return job.model().parser.mix_weights()
+
+
+def _gap(right: Any, **labels: Any) -> dict[str, Any]:
+    a, b = (100 * right.mean(axis=1)).tolist()
+    return {**labels, "uas_a": a, "uas_b": b, "difference": a - b}
+
+
+def _compare(pair: tuple[Treebank, Treebank], plan: Plan) -> dict[str, Any]:
+    first = Job(plan, pair[:1], plan.seeds[0])
+    layers = plan.run("Encoding", encode_layers, [(first, plan.settings.layers)])[0]
+    plans = [plan, *(plan.with_settings(layers=(layer,), mix=False) for layer in layers)]
+    jobs = [[Job(each, (t,), seed) for each in plans for seed in plan.seeds] for t in pair]
+    plan.run("Training", dev_scores, [(job,) for side in jobs for job in side])
+    outcomes = plan.run("Scoring", _heads_right, list(zip(jobs, pair, strict=True)))
+    # [plan, scheme, word]: the share of seeds that found the word's head.
+    right = (
+        numpy.reshape(outcomes, (2, len(plans), len(plan.seeds), -1)).mean(axis=2).swapaxes(0, 1)
+    )
+    gold = [_scored_sentences(treebank) for treebank in pair]
+    tags, lengths = (
+        numpy.concatenate([s.tags for s in gold[0]]),
+        numpy.array(list(map(len, gold[0]))),
+    )
+    heights = numpy.array(
+        [[depths(s.tree.heads).max() for s in side] for side in gold], dtype=float
+    )
+    by_sentence = numpy.add.reduceat(right[0], lengths.cumsum() - lengths, axis=1)
+    counts = numpy.zeros((2, len(lengths), len(COUNTS)))
+    counts[:, :, COUNTS.index("uas")], counts[:, :, COUNTS.index("words")] = by_sentence, lengths
+    resampled = numpy.subtract(*bootstrap(list(counts), metric="uas"))
+    return {
+        **_gap(right[0], a=pair[0].name, b=pair[1].name),
+        "interval": numpy.percentile(resampled, [2.5, 97.5]).tolist(),
+        "height_a": fmean(heights[0]),
+        "height_b": fmean(heights[1]),
+        "height_correlation": pearson(
+            heights[0] - heights[1], numpy.subtract(*by_sentence) / lengths
+        ),
+        "by_layer": [
+            _gap(each, layer=layer) for layer, each in zip(layers, right[1:], strict=True)
+        ],
+        "by_tag": [
+            _gap(right[0][:, tags == tag], tag=tag, words=int((tags == tag).sum()))
+            for tag in sorted(set(tags.tolist()))
+        ],
+        "mix": plan.run("Reading", _mix, [(side[0],) for side in jobs]),
+    }
+
+
+def compare_schemes(
+    pairs: Sequence[tuple[str | Path, str | Path]],
+    output: str | Path | None = None,
+    plan: Plan | None = None,
+) -> Result:
+    """``result["pairs"]`` gives UAS under A less UAS under B: overall, by layer and by tag.
+
+    Both schemes have the same words, so the store encodes them once.
+    """
+    plan = plan or Plan(settings=Settings(parser="dirprobe", mix=True))
+    limit = plan.settings.max_sentence_words
+    opened = [
+        (open_treebank(a, max_words=limit), open_treebank(b, max_words=limit)) for a, b in pairs
+    ]
+    for pair in opened:
+        _check_pair(*pair)
+    compared = [_compare(pair, plan) for pair in opened]
+    across = pearson(
+        [c["height_a"] - c["height_b"] for c in compared], [c["difference"] for c in compared]
+    )
+    result = plan.describe("schemes") | {"pairs": compared, "height_correlation": across}
+    overall = ("uas_a", "uas_b", "difference", "height_a", "height_b")
+    rows = (
+        {"a": each["a"], "b": each["b"], **row}
+        for each in compared
+        for row in ({name: each[name] for name in overall}, *each["by_layer"], *each["by_tag"])
+    )
+    save_result(output, result, rows)
+    return result

@@ -1,0 +1,188 @@
+"""Train on every treebank and test on every treebank."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ..analysis.samples import choose_sample, sample_record
+from ..errors import DepProbeError, logger
+from ..files import protect_inputs, write_text
+from ..metrics import percentages
+from ..model.storage import stored_parser
+from ..results import Matrix, Result, save_result
+from ..treebank import Treebank, find_treebanks
+from ..weights import find_weights
+from .agreement import count_agreement, joint_job
+from .jobs import Job, content_of, dev_scores, evaluate_jobs, remembered
+from .plan import Plan, Scores, summarise
+from .similarity import mean_angles, typological_similarity
+
+
+def _test_target(jobs: Sequence[Job], target: Treebank, predictions: Path | None) -> dict[str, Any]:
+    """Every job's scores on one target, and its parse of one sample sentence."""
+
+    def compute() -> dict[str, Any]:
+        gold = target.read("test")
+        shown = choose_sample(gold)
+        scores, samples = [], []
+        keep = range(len(gold)) if predictions else [shown]
+        for job, evaluation in zip(jobs, evaluate_jobs(jobs, gold, keep_parses=keep), strict=True):
+            scores.append(evaluation.scores)
+            samples.append(sample_record(gold[shown], evaluation.parses[shown].tree))
+            if predictions:
+                path = predictions / job.treebanks[0].name / f"{target.name}.seed{job.seed}.conllu"
+                protect_inputs(path, target.files)
+                lines = enumerate(target.read_lines("test"))
+                write_text(path, (s.render(evaluation.parses[index]) for index, s in lines))
+        return {"scores": scores, "samples": samples}
+
+    key = ["test", [job.key() for job in jobs], content_of(target.test)]
+    return compute() if predictions else dict(remembered(key, compute))
+
+
+def _leave_out(joint: Job, jobs: Sequence[Job], target: Treebank) -> dict[str, Any]:
+    def compute() -> dict[str, Any]:
+        text = [s.words for s in target.read("train") + target.read("dev") or target.read("test")]
+        return {
+            "joint": next(evaluate_jobs([joint], target.read("test"))).scores,
+            "agreement": [percentages(counts) for counts in count_agreement(joint, jobs, text)],
+        }
+
+    key = ["leave out", [job.key() for job in (joint, *jobs)], content_of(target.files)]
+    return dict(remembered(key, compute))
+
+
+def _leave_each_out(plan: Plan, jobs: Sequence[Job], targets: Sequence[Treebank]) -> Result:
+    calls = []
+    for target in targets:
+        for seed in plan.seeds:
+            others = [job for job in jobs if job.seed == seed and job.treebanks[0] != target]
+            if not others:
+                raise DepProbeError(f"Leaving {target.name} out leaves no source")
+            calls.append(
+                (joint_job(plan, [job.treebanks[0] for job in others], seed), others, target)
+            )
+    outcomes = plan.run("Leaving out", _leave_out, calls)
+    joint, agreement, count = {}, dict[str, dict[str, float]](), len(plan.seeds)
+    for first in range(0, len(calls), count):
+        (_, others, target), by_seed = calls[first], outcomes[first : first + count]
+        mean, spread = summarise([outcome["joint"] for outcome in by_seed])
+        joint[target.name] = {**mean, "spread": spread}
+        for index, job in enumerate(others):
+            mean, _ = summarise([outcome["agreement"][index] for outcome in by_seed])
+            row = agreement.setdefault(job.treebanks[0].name, {})
+            row[target.name] = mean[plan.settings.kind.main_metric]
+    return {"joint": joint, "agreement": agreement}
+
+
+def _angles(jobs: Sequence[Job]) -> dict[str, Matrix]:
+    def compute() -> dict[str, Matrix]:
+        parsers: dict[str, list[Any]] = {}
+        for job in jobs:
+            parser = job.model().parser
+            if not parser.subspaces:
+                return {}
+            parsers.setdefault(job.treebanks[0].name, []).append(parser)
+        return mean_angles(parsers)
+
+    return dict(remembered(["angles", [(j.treebanks[0].name, j.key()) for j in jobs]], compute))
+
+
+def _saved_jobs(plan: Plan, sources: Sequence[Treebank], models: Path) -> list[Job]:
+    paths = [
+        find_weights(str(models / s.name), parser=plan.settings.parser, language="xx")
+        for s in sources
+    ]
+    if (parser := stored_parser(paths[0])) != plan.settings.parser:
+        plan = replace(plan.with_settings(parser=parser, options={}), recipe=None)
+    plan = replace(plan, seeds=plan.seeds[:1])
+    return [Job(plan, (s,), plan.seeds[0], path) for s, path in zip(sources, paths, strict=True)]
+
+
+def _split_roles(
+    treebanks: Sequence[Treebank], only: Sequence[str]
+) -> tuple[list[Treebank], list[Treebank]]:
+    if unknown := sorted(set(only) - {treebank.name for treebank in treebanks}):
+        raise DepProbeError(f"No treebank folder is named {unknown[0]}")
+    for treebank in treebanks:
+        if not treebank.is_source:
+            logger.warning("%s has only a test file: it is a target, not a source.", treebank.name)
+        if not treebank.test:
+            logger.warning("%s has no test file: it is a source, not a target.", treebank.name)
+    sources = [t for t in treebanks if t.is_source and (not only or t.name in only)]
+    targets = [treebank for treebank in treebanks if treebank.test]
+    if not sources or not targets:
+        raise DepProbeError("Transfer needs a treebank with training data and one with a test file")
+    return sources, targets
+
+
+def _rows(result: Result, names: Sequence[str]) -> Iterator[dict[str, Any]]:
+    extras = {f"angle_{kind}": matrix for kind, matrix in result["angles"].items()}
+    extras |= {name: result[name] for name in ("lang2vec", "agreement") if result.get(name)}
+    spreads = {f"{name}_spread": matrix for name, matrix in result["spread"].items()}
+    matrices = {name: result[name] for name in names} | spreads | extras
+    for source in result["sources"]:
+        for target in result["targets"]:
+            cells = {
+                name: matrix.get(source, {}).get(target, "") for name, matrix in matrices.items()
+            }
+            yield {"source": source, "target": target, **cells}
+
+
+def transfer(
+    root: str | Path,
+    output: str | Path | None = None,
+    plan: Plan | None = None,
+    *,
+    sources: Sequence[str] = (),
+    models: str | Path | None = None,
+    save_predictions: bool = False,
+    leave_one_out: bool = False,
+) -> Result:
+    """Scores by ``[metric][source][target]``, as means over seeds.
+
+    ``sources`` limits training to some folders. ``models`` is a folder with a trained pipeline
+    for each source, used instead of training. ``leave_one_out`` adds, for each target, one
+    ArcProbe trained on all other sources and each source's agreement with it.
+    """
+    plan = plan or Plan()
+    treebanks = find_treebanks(root, max_words=plan.settings.max_sentence_words)
+    trainable, targets = _split_roles(treebanks, sources)
+    if save_predictions and output is None:
+        raise DepProbeError("Saving predictions needs an output folder")
+    for target in targets:
+        target.read("test")  # A fault in these should not wait until training is over.
+    if models is None:
+        jobs = [Job(plan, (source,), seed) for source in trainable for seed in plan.seeds]
+        plan.run("Training", dev_scores, [(job,) for job in jobs])
+    else:
+        jobs = _saved_jobs(plan, trainable, Path(models))
+        plan = jobs[0].plan
+    predictions = Path(output, "predictions") if output and save_predictions else None
+    outcomes = plan.run(
+        "Testing", _test_target, [(jobs, target, predictions) for target in targets]
+    )
+
+    result = plan.describe("transfer") | {"spread": {}, "samples": {}}
+    result |= {"sources": [s.name for s in trainable], "targets": [t.name for t in targets]}
+    count = len(plan.seeds)
+    for target, outcome in zip(targets, outcomes, strict=True):
+        means: list[Scores] = []
+        for index, source in enumerate(trainable):
+            mean, spread = summarise(outcome["scores"][index * count : (index + 1) * count])
+            means.append(mean)
+            for name in mean:
+                result.setdefault(name, {}).setdefault(source.name, {})[target.name] = mean[name]
+                spreads = result["spread"].setdefault(name, {})
+                spreads.setdefault(source.name, {})[target.name] = spread[name]
+        best = max(range(len(means)), key=lambda index: means[index][result["metric"]])
+        result["samples"][target.name] = outcome["samples"][best * count] | {
+            "source": trainable[best].name
+        }
+    result["angles"] = plan.run("Comparing", _angles, [(jobs,)])[0]
+    result["lang2vec"] = typological_similarity({t.name: t.language for t in treebanks})
+    if leave_one_out:
+        result |= _leave_each_out(plan, jobs, targets)
+    save_result(output, result, _rows(result, list(result["spread"])))
+    return result

@@ -1,0 +1,151 @@
+"""The training loop of ``depprobe train`` and of the studies."""
+
+import hashlib
+import math
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy
+import torch
+from thinc.api import Adam
+
+from .. import __version__
+from ..cache import run_file
+from ..encoder.store import FeatureStore
+from ..errors import DepProbeError
+from ..evaluation import evaluate_models
+from ..files import digest
+from ..model import ParsingModel, VectorSource
+from ..parsers import Dropout
+from ..progress import progress_bar
+from ..recipes import Recipe, batches_per_epoch, epoch_batches, one_cycle
+from ..treebank import Treebank
+from ..trees import Sentence
+from .state import RunState
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """Training sentences by treebank, and development sentences from all of them."""
+
+    train: Mapping[str, Sequence[Sentence]]
+    dev: Sequence[Sentence]
+
+    @classmethod
+    def from_treebanks(
+        cls, treebanks: Sequence[Treebank], *, max_sentences: int | None = None
+    ) -> "TrainingData":
+        """``max_sentences`` takes a fixed random sample of each treebank's training data."""
+        train: dict[str, Sequence[Sentence]] = {}
+        dev: list[Sentence] = []
+        for number, treebank in enumerate(treebanks, start=1):
+            name = f"{treebank.name} ({number})" if treebank.name in train else treebank.name
+            own, own_dev = treebank.training_data()
+            if max_sentences is not None and max_sentences < len(own):
+                own = random.Random(0).sample(own, len(own))[:max_sentences]
+            train[name] = own
+            dev += own_dev
+        return cls(train, dev)
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        return [sentence for treebank in self.train.values() for sentence in treebank]
+
+    def quotas(self) -> list[int]:
+        """Sentences an epoch takes from each treebank: its share of words goes as √size."""
+        sizes = [sum(map(len, treebank)) for treebank in self.train.values()]
+        per_root = sum(sizes) / sum(map(math.sqrt, sizes))
+        return [
+            max(1, round(len(treebank) * per_root / math.sqrt(size)))
+            for treebank, size in zip(self.train.values(), sizes, strict=True)
+        ]
+
+    def draw_epoch(self, rng: numpy.random.Generator) -> list[Sentence]:
+        return [
+            treebank[index]
+            for treebank, quota in zip(self.train.values(), self.quotas(), strict=True)
+            for index in numpy.resize(rng.permutation(len(treebank)), quota).tolist()
+        ]
+
+
+def _run_name(model: ParsingModel, data: TrainingData, recipe: Recipe, seed: int) -> str:
+    content = hashlib.sha256()
+    for sentences in (*data.train.values(), data.dev):
+        for sentence in sentences:
+            content.update(repr((sentence.words, sentence.tree)).encode())
+        content.update(b"\n")
+    for weight in model.parser.get_weights().values():
+        content.update(weight.tobytes())
+    encoder = model.encoder.fingerprint if model.layers else None
+    spec = asdict(model.parser.spec)
+    return digest(__version__, content.hexdigest(), encoder, spec, asdict(recipe), seed)
+
+
+def _train_epoch(
+    state: RunState, data: TrainingData, recipe: Recipe, source: VectorSource, seed: int, bar: Any
+) -> None:
+    # Each epoch has its own random numbers, so a resumed run draws what an unbroken one would.
+    rng = numpy.random.default_rng([seed, state.epoch])
+    if state.model.fine_tunes:
+        torch.manual_seed(int(rng.integers(2**31)))
+    sizes = {"batch_size": recipe.batch_size, "min_batches": recipe.min_batches}
+    batches = list(epoch_batches(data.draw_epoch(rng), rng=rng, **sizes))
+    for step, batch in enumerate(batches, start=state.epoch * len(batches)):
+        loss = state.model.learn(batch, source, Dropout(recipe.dropout, rng))
+        if not math.isfinite(loss):
+            raise DepProbeError(f"Training diverged in epoch {state.epoch + 1}: lower learn_rate")
+        on_plateau = recipe.schedule == "plateau"
+        scale = state.plateau.scale if on_plateau else one_cycle(step, recipe.epochs * len(batches))
+        state.model.finish_update(state.optimizer, scale)
+        bar.update()
+
+
+def train(
+    model: ParsingModel,
+    data: TrainingData,
+    recipe: Recipe,
+    *,
+    seed: int,
+    store: FeatureStore | None = None,
+) -> dict[str, float]:
+    """Train and calibrate ``model``, and return its dev scores. An interrupted run resumes."""
+    source: VectorSource = model.encoder
+    if not model.fine_tunes:
+        source = store = store or FeatureStore(model.encoder)
+        store.require((s.words for s in (*data.sentences, *data.dev)), model.layers)
+    optimizer = Adam(
+        recipe.learn_rate,
+        L2=recipe.weight_decay,
+        beta2=recipe.beta2,
+        grad_clip=recipe.grad_clip,
+        use_averages=False,
+    )
+    state = RunState(model, optimizer, run_file(_run_name(model, data, recipe, seed), "checkpoint"))
+    state.resume()
+    per_epoch = batches_per_epoch(
+        sum(data.quotas()), batch_size=recipe.batch_size, min_batches=recipe.min_batches
+    )
+    with progress_bar("Training", total=recipe.epochs * per_epoch, unit=" batches") as bar:
+        bar.update(state.epoch * per_epoch)
+        while state.epoch < recipe.epochs and state.plateau.stale_epochs < recipe.patience:
+            _train_epoch(state, data, recipe, source, seed, bar)
+            state.epoch += 1
+            if recipe.schedule == "plateau" and state.plateau.record(model.loss(data.dev, source)):
+                state.remember_best()
+            state.save_if_due()
+    state.return_to_best()
+    model.calibrate(data.dev, source)
+    scores = evaluate_models([model], data.dev, source)[0].scores
+    earlier = {"continued_from": model.about} if model.about else {}
+    model.about = {
+        "treebanks": {name: len(sentences) for name, sentences in data.train.items()},
+        "seed": seed,
+        "epochs": state.epoch,
+        "recipe": asdict(recipe),
+        "dev_scores": scores,
+        **earlier,
+    }
+    state.path.unlink(missing_ok=True)
+    return scores

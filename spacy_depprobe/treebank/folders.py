@@ -1,0 +1,153 @@
+"""Treebank folders as they are released, and which of their files serves which purpose."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from ..errors import DepProbeError, logger
+from ..trees import Sentence
+from .reader import ConlluSentence, read_conllu, read_sentences
+
+Item = TypeVar("Item")
+SPLITS = ("train", "dev", "test")
+HELD_OUT_SHARE = 0.1
+_SPLIT_IN_NAME = re.compile(r"(?:^|[-_. ])(train|dev|test)(?=$|[-_. 0-9])", re.IGNORECASE)
+_LANGUAGE_IN_NAME = re.compile(r"([a-z]{2,3})_[^-]+-s?ud-")
+
+
+def language_of(path: str | Path) -> str | None:
+    """The code that UD puts first in file names: ``en`` for ``en_ewt-ud-dev.conllu``."""
+    match = _LANGUAGE_IN_NAME.match(Path(path).name)
+    return match[1] if match else None
+
+
+@dataclass(frozen=True)
+class Treebank:
+    """The files of one treebank. A split may be absent, or come in several parts."""
+
+    name: str
+    train: tuple[Path, ...] = ()
+    dev: tuple[Path, ...] = ()
+    test: tuple[Path, ...] = ()
+    max_words: int | None = None
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.train + self.dev + self.test
+
+    @property
+    def language(self) -> str | None:
+        return language_of(self.files[0])
+
+    @property
+    def is_source(self) -> bool:
+        return bool(self.train or self.dev)
+
+    @property
+    def has_text(self) -> bool:
+        """Some treebanks are released with every form blanked, for their text's licence."""
+        return any(
+            word != "_" for sentence in read_conllu(self.files[0]) for word in sentence.words
+        )
+
+    def read(self, split: str) -> list[Sentence]:
+        paths: tuple[Path, ...] = getattr(self, split)
+        return [s for path in paths for s in read_sentences(path, max_words=self.max_words)]
+
+    def training_data(self) -> tuple[list[Sentence], list[Sentence]]:
+        """Training and development sentences. The test file is never among them."""
+        return self.split_for_training(self.read)
+
+    def read_lines(self, split: str) -> list[ConlluSentence]:
+        return [sentence for path in getattr(self, split) for sentence in read_conllu(path)]
+
+    def split_for_training(
+        self, read: Callable[[str], list[Item]]
+    ) -> tuple[list[Item], list[Item]]:
+        if not self.is_source:
+            raise DepProbeError(f"{self.name} has only a test file: it is a target, not a source")
+        if self.train and self.dev:
+            return read("train"), read("dev")
+        sentences = read("train" if self.train else "dev")
+        if len(sentences) < 2:
+            raise DepProbeError(
+                f"{self.name}: one sentence is too few to train on and hold some out"
+            )
+        count = max(1, round(len(sentences) * HELD_OUT_SHARE))
+        held_out = set(random.Random(0).sample(range(len(sentences)), count))
+        logger.warning(
+            "%s has no %s: holding out %d of its %d sentences as dev data.",
+            self.name,
+            "dev file" if self.train else "train file, so it trains on its dev file",
+            count,
+            len(sentences),
+        )
+        train = [s for index, s in enumerate(sentences) if index not in held_out]
+        return train, [sentences[index] for index in sorted(held_out)]
+
+
+def _conllu_files(folder: Path) -> list[Path]:
+    # Names that start with a dot are what macOS and editors leave beside real files.
+    visible = (path for path in folder.iterdir() if not path.name.startswith("."))
+    return sorted(path for path in visible if path.suffix.lower() == ".conllu" and path.is_file())
+
+
+def open_treebank(path: str | Path, *, max_words: int | None = None) -> Treebank:
+    """A folder of ``.conllu`` files named for their splits, or one file of training data."""
+    path = Path(path)
+    if not path.exists():
+        raise DepProbeError(f"{path}: no such file or folder")
+    if not path.is_dir():
+        return Treebank(path.stem, train=(path,), max_words=max_words)
+    files = _conllu_files(path)
+    if not files:
+        raise DepProbeError(f"{path}: no .conllu files in this folder")
+    found: dict[str, list[Path]] = {split: [] for split in SPLITS}
+    for file in files:
+        if named := _SPLIT_IN_NAME.findall(file.stem):
+            found[named[-1].lower()].append(file)
+        elif len(files) == 1:
+            found["train"].append(file)
+        else:
+            logger.warning("Leaving out %s: its name says neither train, dev nor test.", file)
+    if not any(found.values()):
+        raise DepProbeError(f"{path}: no file has train, dev or test in its name")
+    train, dev, test = (tuple(found[split]) for split in SPLITS)
+    return Treebank(path.absolute().name or path.resolve().name, train, dev, test, max_words)
+
+
+def _treebank_folders(folder: Path) -> list[Path]:
+    children = sorted(p for p in folder.iterdir() if p.is_dir() and not p.name.startswith("."))
+    if _conllu_files(folder):
+        # What lies below a treebank is its working material, such as `not-to-release`.
+        return [folder]
+    return [found for child in children for found in _treebank_folders(child)]
+
+
+def find_treebanks(root: str | Path, *, max_words: int | None = None) -> list[Treebank]:
+    """Every treebank at or below ``root``, in order of name, bar those without text."""
+    root = Path(root)
+    if not root.is_dir():
+        raise DepProbeError(f"{root}: no such folder")
+    children = sorted(p for p in root.iterdir() if p.is_dir() and not p.name.startswith("."))
+    below = [f for c in children if c.name != "not-to-release" for f in _treebank_folders(c)]
+    loose = _conllu_files(root)
+    if below and loose:
+        logger.warning("Leaving out %s: not in a treebank folder.", ", ".join(map(str, loose)))
+    treebanks = [open_treebank(f, max_words=max_words) for f in below or ([root] if loose else [])]
+    if not treebanks:
+        raise DepProbeError(f"{root}: no folder here holds .conllu files")
+    name, count = Counter(treebank.name for treebank in treebanks).most_common(1)[0]
+    if count > 1:
+        raise DepProbeError(f"{root}: {count} treebank folders are named {name}")
+    blank = [treebank for treebank in treebanks if not treebank.has_text]
+    reason = ", ".join(t.name for t in blank) + ": shipped without its text (every form is _)"
+    if len(blank) == len(treebanks):
+        raise DepProbeError(reason)
+    if blank:
+        logger.warning("Leaving out %s.", reason)
+    return sorted(set(treebanks) - set(blank), key=lambda treebank: treebank.name)
