@@ -54,8 +54,7 @@ gpu_allocator = null
 dropout = {dropout}
 max_epochs = {epochs}
 max_steps = 0
-eval_frequency = {one_epoch}
-patience = {patience_steps}
+{no_patience}\
 frozen_components = {frozen}
 annotating_components = {frozen}
 
@@ -76,10 +75,19 @@ use_averages = false
 [training.before_update]
 @callbacks = "spacy-depprobe.recipe.v1"
 schedule = "{schedule}"
-steps = {all_epochs}
 
+{step_counts}\
 [training.score_weights]
 {score_weights}
+"""
+_EPOCHS = """\
+[training.{key}]
+@misc = "spacy-depprobe.epochs.v1"
+count = {count}
+path = ${{paths.train}}
+batch_size = ${{training.batcher.size}}
+min_batches = ${{training.batcher.min_batches}}
+
 """
 _TRANSFORMER = f"""
 [components.transformer]
@@ -98,13 +106,6 @@ dtype = "float32"
 """
 
 
-def _epochs(count: int | str) -> str:
-    return (
-        f'{{"@misc": "spacy-depprobe.epochs.v1", "count": {count}, "path": ${{paths.train}}, '
-        '"batch_size": ${training.batcher.size}, "min_batches": ${training.batcher.min_batches}}'
-    )
-
-
 def _lines(block: Mapping[str, Any]) -> str:
     # A dollar sign in a user's path would otherwise start a variable.
     return "\n".join(
@@ -118,6 +119,8 @@ def render_config(settings: Settings, recipe: Recipe, *, seed: int = DEFAULT_SEE
     # `fit` rises as the dev loss falls, which the paper's recipe stops and chooses by.
     deciding = "fit" if on_plateau else settings.kind.main_metric
     scores = (*METRICS, "fit") if on_plateau else METRICS
+    in_epochs = {"before_update.steps": "${training.max_epochs}", "eval_frequency": "1"}
+    in_epochs |= {"patience": str(recipe.patience)} if on_plateau else {}
     return _TEMPLATE.format(
         **asdict(recipe),
         summary=settings.kind.summary,
@@ -127,9 +130,8 @@ def render_config(settings: Settings, recipe: Recipe, *, seed: int = DEFAULT_SEE
         transformer=_TRANSFORMER if upstream else "",
         block=_lines(settings.to_block()),
         seed=seed,
-        one_epoch=_epochs(1),
-        patience_steps=_epochs(recipe.patience) if on_plateau else 0,
-        all_epochs=_epochs("${training.max_epochs}"),
+        no_patience="" if on_plateau else "patience = 0\n",
+        step_counts="".join(_EPOCHS.format(key=key, count=n) for key, n in in_epochs.items()),
         score_weights=_lines({f"{parser}_{name}": float(name == deciding) for name in scores}),
     )
 

@@ -1,0 +1,40 @@
+"""Run a depprobe command on the project's treebanks. project.yml cannot choose a folder itself.
+
+Usage: depprobe_on.py TREEBANKS COMMAND [ARGUMENT ...]
+
+Among the arguments, ROOT stands for the folder of treebanks, ROOT/NAME for one of them, and
+ROOT/first for the first by name.
+"""
+
+import sys
+from pathlib import Path
+
+from spacy_depprobe.cli import main
+from spacy_depprobe.errors import DepProbeError
+from spacy_depprobe.treebank import find_treebanks
+
+
+def treebank_root(given: str) -> Path:
+    if given != "assets":
+        return Path(given).expanduser()
+    fetched = Path("assets/ud")
+    if not fetched.exists():
+        print("Using the model-labelled sample: its scores are a demonstration.", file=sys.stderr)
+        return Path("assets/sample")
+    return fetched
+
+
+def _resolve(argument: str, root: Path) -> str:
+    if argument == "ROOT/first":
+        return str(find_treebanks(root)[0].files[0].parent)
+    if argument == "ROOT" or argument.startswith("ROOT/"):
+        return str(root / argument.partition("/")[2])
+    return argument
+
+
+if __name__ == "__main__":
+    try:
+        root = treebank_root(sys.argv[1])
+        sys.exit(main([_resolve(argument, root) for argument in sys.argv[2:]]))
+    except DepProbeError as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,35 @@
+"""Run `spacy train` for each converted treebank. project.yml has no loops."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from depprobe_on import treebank_root
+from spacy.cli.train import train
+
+from spacy_depprobe.errors import DepProbeError
+from spacy_depprobe.pipeline.building import language_config
+from spacy_depprobe.treebank import find_treebanks
+
+
+def train_each(args: argparse.Namespace) -> None:
+    for treebank in find_treebanks(treebank_root(args.treebanks)):
+        if not treebank.is_source:
+            continue
+        corpus, nlp = args.corpus / treebank.name, language_config(treebank.language or "xx")
+        overrides = {f"paths.{split}": str(corpus / f"{split}.spacy") for split in ("train", "dev")}
+        overrides |= {f"nlp.{name}": value for name, value in nlp.items()}
+        train(args.config, args.output / treebank.name, use_gpu=args.gpu_id, overrides=overrides)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("treebanks")
+    parser.add_argument("config", type=Path)
+    parser.add_argument("--corpus", type=Path, required=True)
+    parser.add_argument("--output", type=Path, required=True)
+    parser.add_argument("--gpu-id", type=int, default=-1)
+    try:
+        train_each(parser.parse_args())
+    except DepProbeError as error:
+        sys.exit(f"error: {error}")

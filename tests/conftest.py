@@ -1,0 +1,79 @@
+import os
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+from support import ENGLISH, make_encoder, trained_pipeline
+
+from spacy_depprobe.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _session_cache(tmp_path_factory):
+    """No test touches the user's own store."""
+    os.environ["DEPPROBE_CACHE"] = str(tmp_path_factory.mktemp("store"))
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty store."""
+    monkeypatch.setenv("DEPPROBE_CACHE", str(tmp_path / "store"))
+    return tmp_path / "store"
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    return make_encoder(tmp_path_factory.mktemp("tiny"))
+
+
+@pytest.fixture(scope="session")
+def other_tiny(tmp_path_factory):
+    return make_encoder(tmp_path_factory.mktemp("other"), seed=1)
+
+
+@pytest.fixture(scope="session")
+def nlp(tiny):
+    return trained_pipeline(tiny)
+
+
+@pytest.fixture(scope="session")
+def model(tiny, tmp_path_factory):
+    """A saved ArcProbe pipeline."""
+    folder = tmp_path_factory.mktemp("model")
+    arguments = ["train", ENGLISH, "-o", folder, "--encoder", tiny, "--parser", "arcprobe", "--set", "epochs=2"]
+    assert main(list(map(str, arguments))) == 0
+    return folder
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run the command in this process, expecting success unless ``fails``."""
+
+    def run(*arguments, fails=False):
+        capsys.readouterr()
+        status = main(list(map(str, arguments)))
+        out, err = capsys.readouterr()
+        assert bool(status) == fails, err
+        if fails:
+            assert err.splitlines()[-1].startswith("error: ")
+        return SimpleNamespace(out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def encoded(monkeypatch):
+    """Every sentence that any encoder is run on."""
+    from spacy_depprobe.encoder.encoder import Encoder
+
+    seen, encode = [], Encoder.encode
+
+    def spy(self, sentences, layers):
+        seen.extend(sentences)
+        return encode(self, sentences, layers)
+
+    monkeypatch.setattr(Encoder, "encode", spy)
+    return seen
