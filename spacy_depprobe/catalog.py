@@ -37,8 +37,8 @@ class ParserKind:
 
 _NEURAL_RECIPE = Recipe(
     epochs=20,
-    batch_size=32,
-    min_batches=40,
+    batch_size=64,
+    min_batches=30,
     learn_rate=3e-3,
     beta2=0.9,
     grad_clip=5.0,
@@ -63,16 +63,16 @@ PARSERS: Mapping[str, ParserKind] = {
         options={"rank": 128},
     ),
     "arcprobe": ParserKind(
-        summary="ArcProbe: linear like DepProbe and no larger, but trained to choose heads",
+        summary="ArcProbe: linear like DepProbe and no larger, but trained to choose arcs",
         implementation="arcprobe.ArcProbe",
         layers=(6, 7),
-        options={"rank": 44},
+        options={"rank": 42},
         recipe=Recipe(
             epochs=10,
             batch_size=32,
             min_batches=30,
-            learn_rate=3e-3,
-            dropout=0.12,
+            learn_rate=2e-3,
+            dropout=0.25,
             schedule="one_cycle",
         ),
     ),
@@ -103,7 +103,7 @@ PARSERS: Mapping[str, ParserKind] = {
         layers=(4, 8),
         mix=True,
         options={**_BIAFFINE, "fine_tune": False},
-        recipe=replace(_NEURAL_RECIPE, epochs=12),
+        recipe=replace(_NEURAL_RECIPE, epochs=10),
     ),
     "biaffine_finetuned": ParserKind(
         summary="The biaffine parser, updating its encoder: the DepProbe paper's BAP",

@@ -7,7 +7,9 @@ from support import ENGLISH, make_encoder, trained_pipeline
 
 from spacy_depprobe.cli import main
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=100, database=None
+)
 settings.load_profile("seeded")
 
 
@@ -43,7 +45,18 @@ def nlp(tiny):
 def model(tiny, tmp_path_factory):
     """A saved ArcProbe pipeline."""
     folder = tmp_path_factory.mktemp("model")
-    arguments = ["train", ENGLISH, "-o", folder, "--encoder", tiny, "--parser", "arcprobe", "--set", "epochs=2"]
+    arguments = [
+        "train",
+        ENGLISH,
+        "-o",
+        folder,
+        "--encoder",
+        tiny,
+        "--parser",
+        "arcprobe",
+        "--set",
+        "epochs=2",
+    ]
     assert main(list(map(str, arguments))) == 0
     return folder
 

@@ -35,7 +35,11 @@ class StrictArray:
     def __getattr__(self, name):
         if name.startswith("__") or name == "held":
             raise AttributeError(name)
-        return _on_device(getattr)(self, name) if not callable(getattr(self.held, name)) else _on_device(getattr(self.held, name))
+        return (
+            _on_device(getattr)(self, name)
+            if not callable(getattr(self.held, name))
+            else _on_device(getattr(self.held, name))
+        )
 
     def __len__(self):
         return len(self.held)

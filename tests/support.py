@@ -46,17 +46,23 @@ def _tokenizer(family):
         backend = Tokenizer(models.BPE())
         backend.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
         alphabet = sorted(pre_tokenizers.ByteLevel.alphabet())
-        trainer = trainers.BpeTrainer(vocab_size=500, special_tokens=special, initial_alphabet=alphabet, show_progress=False)
+        trainer = trainers.BpeTrainer(
+            vocab_size=500, special_tokens=special, initial_alphabet=alphabet, show_progress=False
+        )
         backend.train_from_iterator(_sample_words(), trainer)
     else:
         letters = [chr(code) for code in range(33, 256) if chr(code).isprintable()]
         short = sorted({word for word in _sample_words() if 1 < len(word) < 7})
         pieces = [*special, *letters, *(f"##{letter}" for letter in letters), *short]
-        backend = Tokenizer(models.WordPiece({p: i for i, p in enumerate(pieces)}, unk_token="<unk>"))
+        backend = Tokenizer(
+            models.WordPiece({p: i for i, p in enumerate(pieces)}, unk_token="<unk>")
+        )
         backend.normalizer = normalizers.BertNormalizer(lowercase=False)
         backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     if family != "gpt2":
-        backend.post_processor = processors.TemplateProcessing("<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)])
+        backend.post_processor = processors.TemplateProcessing(
+            "<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)]
+        )
     # Only BERT states its limit here, as only some real tokenizers do.
     limit = {"model_max_length": WINDOW} if family == "bert" else {}
     names = dict(zip(("bos_token", "pad_token", "eos_token", "unk_token"), special, strict=True))
@@ -117,7 +123,11 @@ def assert_one_tree_a_sentence(doc):
 def conllu(*sentences):
     """Each sentence is (form, head, label) triples."""
     return "".join(
-        "".join(f"{n}\t{form}\t_\t_\t_\t_\t{head}\t{label}\t_\t_\n" for n, (form, head, label) in enumerate(rows, 1)) + "\n"
+        "".join(
+            f"{n}\t{form}\t_\t_\t_\t_\t{head}\t{label}\t_\t_\n"
+            for n, (form, head, label) in enumerate(rows, 1)
+        )
+        + "\n"
         for rows in sentences
     )
 

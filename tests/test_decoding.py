@@ -20,7 +20,9 @@ ANYTHING = st.one_of(TIES, st.floats(width=32))
 
 def scores(values, longest):
     """Arc scores, with the root's as the last column."""
-    return st.integers(1, longest).flatmap(lambda n: arrays(float, (n, n + 1), elements=values, fill=st.nothing()))
+    return st.integers(1, longest).flatmap(
+        lambda n: arrays(float, (n, n + 1), elements=values, fill=st.nothing())
+    )
 
 
 def total(matrix, heads):
@@ -55,13 +57,17 @@ def test_chu_liu_edmonds_matches_networkx(seed):
         if head != word:
             # A toll on root arcs leaves exactly one of them.
             graph.add_edge(head, word, weight=matrix[word, head] + 1000 * (head < length))
-    expected = {w: (h + 1) % (length + 1) for h, w in networkx.maximum_spanning_arborescence(graph).edges}
+    expected = {
+        w: (h + 1) % (length + 1) for h, w in networkx.maximum_spanning_arborescence(graph).edges
+    }
     assert dict(enumerate(decode(matrix))) == expected
 
 
 def test_the_longest_sentence_decodes_when_every_step_makes_a_cycle():
     position = numpy.arange(2000)
-    heads = chu_liu_edmonds(-abs(position - position[:, None]) * (1.0 + position), -1e9 * numpy.ones(2000))
+    heads = chu_liu_edmonds(
+        -abs(position - position[:, None]) * (1.0 + position), -1e9 * numpy.ones(2000)
+    )
     assert find_defect(heads.tolist()) is None
 
 
@@ -71,8 +77,12 @@ def test_prim_matches_scipy_in_a_padded_batch(seed):
     lengths, points = numpy.array([20, 1, 7, 2]), rng.normal(size=(4, 20, 3))
     distances = ((points[:, :, None] - points[:, None]) ** 2).sum(axis=3)
     roots = rng.integers(lengths)
-    for heads, matrix, root, n in zip(rooted_prim(distances, roots, lengths), distances, roots, lengths, strict=True):
-        expected = set(map(frozenset, zip(*minimum_spanning_tree(matrix[:n, :n]).nonzero(), strict=True)))
+    for heads, matrix, root, n in zip(
+        rooted_prim(distances, roots, lengths), distances, roots, lengths, strict=True
+    ):
+        expected = set(
+            map(frozenset, zip(*minimum_spanning_tree(matrix[:n, :n]).nonzero(), strict=True))
+        )
         assert {frozenset((word, heads[word] - 1)) for word in range(n) if word != root} == expected
         assert heads[root] == 0
 

@@ -25,11 +25,17 @@ def family(request, tmp_path_factory):
 
 
 def whole_model_vectors(folder, words, layer):
-    inputs = transformers.AutoTokenizer.from_pretrained(folder)(list(words), is_split_into_words=True, return_tensors="pt")
+    inputs = transformers.AutoTokenizer.from_pretrained(folder)(
+        list(words), is_split_into_words=True, return_tensors="pt"
+    )
     with torch.no_grad():
-        output = transformers.AutoModel.from_pretrained(folder)(inputs.input_ids, output_hidden_states=True)
+        output = transformers.AutoModel.from_pretrained(folder)(
+            inputs.input_ids, output_hidden_states=True
+        )
     owner = numpy.array(inputs.word_ids())
-    return numpy.stack([output.hidden_states[layer][0].numpy()[owner == n].mean(0) for n in range(len(words))])
+    return numpy.stack(
+        [output.hidden_states[layer][0].numpy()[owner == n].mean(0) for n in range(len(words))]
+    )
 
 
 @pytest.mark.parametrize("layer", [0, 2, DEPTH])
@@ -37,13 +43,20 @@ def test_a_layer_of_the_cut_model_is_that_layer_of_the_whole_one(family, layer):
     encoder, words = Encoder(family), ("can", "not", "unbelievable", "do", "n't")
     vectors = encoder.encode([words, *SENTENCES], [layer])[layer]
     assert encoder.load([layer]).config.num_hidden_layers == max(1, layer)
-    numpy.testing.assert_allclose(vectors[: len(words)], whole_model_vectors(family, words, layer), atol=1e-4)
+    numpy.testing.assert_allclose(
+        vectors[: len(words)], whole_model_vectors(family, words, layer), atol=1e-4
+    )
 
 
 def test_every_word_of_a_long_sentence_is_encoded_in_context(family):
-    encoder, words = Encoder(family), [word for sentence in SENTENCES * 4 for word in sentence][:600]
+    encoder, words = (
+        Encoder(family),
+        [word for sentence in SENTENCES * 4 for word in sentence][:600],
+    )
     plain = encoder.encode([tuple(words)], [2])[2]
-    changed = encoder.encode([tuple("dog" if n % 5 == 0 else w for n, w in enumerate(words))], [2])[2]
+    changed = encoder.encode([tuple("dog" if n % 5 == 0 else w for n, w in enumerate(words))], [2])[
+        2
+    ]
     assert plain.shape[0] == 600
     assert (abs(plain - changed).max(axis=1) > 1e-5).all()
     assert numpy.isfinite(encoder.encode([("ab-" * 500,)], [2])[2]).all()
@@ -52,7 +65,9 @@ def test_every_word_of_a_long_sentence_is_encoded_in_context(family):
 @given(st.integers(0, 5), st.integers(1, 300), st.integers(1, 70))
 def test_windows_keep_each_piece_once_with_context_on_both_sides(start, length, size):
     found = list(windows(start, start + length, size))
-    assert [piece for window in found for piece in window.kept] == list(range(start, start + length))
+    assert [piece for window in found for piece in window.kept] == list(
+        range(start, start + length)
+    )
     for window in found:
         assert window.end - window.start <= size
         assert window.kept.start - window.start >= (size // 4 if window.start > start else 0)
@@ -63,11 +78,15 @@ def test_batches_are_bounded_by_wordpieces_and_barely_padded(tiny):
     lengths = numpy.random.default_rng(0).geometric(1 / 14, 400).tolist()
     batches = Encoder(tiny).lay_out([("dog",) * n for n in lengths]).batches
     assert all(batch.ids.size <= 1024 and batch.ids.shape[1] <= WINDOW for batch in batches)
-    assert sum(batch.ids.size for batch in batches) < 1.04 * sum(batch.lengths.sum() for batch in batches)
+    assert sum(batch.ids.size for batch in batches) < 1.04 * sum(
+        batch.lengths.sum() for batch in batches
+    )
 
 
 def test_words_stay_text_and_either_unicode_form_is_one_word(tiny):
-    literal, composed, decomposed, invisible = Encoder(tiny).wordpiecer.split([("</s>", "Café", "Cafe\u0301", "\u200b")])
+    literal, composed, decomposed, invisible = Encoder(tiny).wordpiecer.split(
+        [("</s>", "Café", "Cafe\u0301", "\u200b")]
+    )
     assert len(literal) == 4
     assert composed == decomposed
     assert invisible == [3]

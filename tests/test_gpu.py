@@ -16,7 +16,10 @@ from spacy_depprobe.encoder.encoder import Encoder
 from spacy_depprobe.pipeline.corpus import read_examples
 from spacy_depprobe.treebank import read_sentences
 
-pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not (has_cupy and torch.cuda.is_available()), reason="no GPU")]
+pytestmark = [
+    pytest.mark.gpu,
+    pytest.mark.skipif(not (has_cupy and torch.cuda.is_available()), reason="no GPU"),
+]
 SENTENCES = [sentence.words for sentence in read_sentences(TRAIN)]
 TEXT = "The baker opens the shop early. We think that the road is safe."
 
@@ -32,7 +35,9 @@ def _on_gpu():
 def test_a_pipeline_trained_on_the_gpu_parses_alike_on_the_cpu(name, tiny, tmp_path):
     nlp = trained_pipeline(tiny, name)
     parser = nlp.get_pipe(name).parsing_model.parser
-    assert all(type(parser.get_param(key)).__module__.startswith("cupy") for key in parser.param_names)
+    assert all(
+        type(parser.get_param(key)).__module__.startswith("cupy") for key in parser.param_names
+    )
     on_gpu = arcs(nlp(TEXT))
     nlp.to_disk(tmp_path)
     require_cpu()
@@ -45,18 +50,24 @@ def test_probes_learn_the_same_on_both_devices(name, tiny):
     loss = on_gpu.update(list(read_examples(TRAIN, on_gpu.vocab)))[name]
     require_cpu()
     on_cpu = trained_pipeline(tiny, name, steps=3, mix=True)
-    assert on_cpu.update(list(read_examples(TRAIN, on_cpu.vocab)))[name] == pytest.approx(loss, rel=1e-2)
+    assert on_cpu.update(list(read_examples(TRAIN, on_cpu.vocab)))[name] == pytest.approx(
+        loss, rel=1e-2
+    )
 
 
 def test_hidden_states_reach_cupy_without_a_copy(tiny, monkeypatch):
     addresses, convert = [], encoder_module.torch2xp
-    monkeypatch.setattr(encoder_module, "torch2xp", lambda x: addresses.append(x.data_ptr()) or convert(x))
+    monkeypatch.setattr(
+        encoder_module, "torch2xp", lambda x: addresses.append(x.data_ptr()) or convert(x)
+    )
     assert [Encoder(tiny).encode(SENTENCES, [2])[2].data.ptr] == addresses
 
 
 @pytest.mark.parametrize("precision", ["float16", "bfloat16"])
 def test_half_precision_is_close_to_float32(tiny, precision):
-    exact, half = (Encoder(tiny, precision=p).encode(SENTENCES, [2])[2].get() for p in ("float32", precision))
+    exact, half = (
+        Encoder(tiny, precision=p).encode(SENTENCES, [2])[2].get() for p in ("float32", precision)
+    )
     assert 0 < numpy.linalg.norm(half - exact) < 0.03 * numpy.linalg.norm(exact)
 
 
@@ -69,6 +80,34 @@ def test_an_upstream_transformer(tiny):
 def test_the_commands_take_a_gpu_id(cli, tiny, tmp_path, cache):
     require_cpu()
     sizes = [f"--set={key}={value}" for key, value in SMALL["biaffine"].items()]
-    cli("train", ENGLISH, "-o", tmp_path / "model", "--encoder", tiny, "-g", 0, "--parser", "biaffine", "--set", "epochs=1", *sizes)
-    assert cli("parse", TEST, "-m", tmp_path / "model", "-g", 0, "--precision", "float16").out.count("\troot\t") == 6
-    assert len(json.loads(cli("transfer", SAMPLE, "-o", tmp_path / "out", "--encoder", tiny, "-g", 0, "--json").out)["las"]) == 3
+    cli(
+        "train",
+        ENGLISH,
+        "-o",
+        tmp_path / "model",
+        "--encoder",
+        tiny,
+        "-g",
+        0,
+        "--parser",
+        "biaffine",
+        "--set",
+        "epochs=1",
+        *sizes,
+    )
+    assert (
+        cli("parse", TEST, "-m", tmp_path / "model", "-g", 0, "--precision", "float16").out.count(
+            "\troot\t"
+        )
+        == 6
+    )
+    assert (
+        len(
+            json.loads(
+                cli(
+                    "transfer", SAMPLE, "-o", tmp_path / "out", "--encoder", tiny, "-g", 0, "--json"
+                ).out
+            )["las"]
+        )
+        == 3
+    )

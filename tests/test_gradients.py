@@ -8,7 +8,7 @@ from thinc.api import NumpyOps
 from torch.nn.functional import cross_entropy
 
 from spacy_depprobe.labels import UD_RELATIONS
-from spacy_depprobe.parsers import Batch, Dropout, ParserSpec, parser_class
+from spacy_depprobe.parsers import Batch, Dropout, ParserSpec, label_evidence, parser_class
 from spacy_depprobe.parsers import batch as batch_module
 from spacy_depprobe.treebank import read_sentences
 from spacy_depprobe.trees import Sentence, Tree, depths, path_lengths
@@ -42,27 +42,43 @@ def dirprobe_loss(weights, x, h, tree, sentences, words):
 def arcprobe_loss(weights, x, h, tree, sentences, words):
     word, head, labels = torch.arange(len(tree)), torch.tensor(tree.heads) - 1, label_ids(tree)
     offsets = (word[None] - word[:, None]).clamp(-16, 16) + 16
-    scores = weights["p"][offsets] - squared(x @ weights["U"], x @ weights["V"]) / RANK**0.5
-    scores = scores.masked_fill(torch.eye(len(tree), dtype=torch.bool), -1e9)
-    own = h @ weights["L"]
-    of_arc = own + h[head] @ weights["M"] + weights["P"][offsets[word, head]]
-    terms = [(scores[head >= 0], head[head >= 0]), (own, labels), (of_arc[head >= 0], labels[head >= 0])]
+    u, v, alone = x @ weights["U"], x @ weights["V"], h @ weights["L"]
+    own = alone + torch.cat([u, v], dim=1) @ weights["W"]
+    scores = (weights["p"][offsets] - squared(u, v) / RANK**0.5)[:, :, None]
+    scores = scores + own[:, None] + (h @ weights["M"])[None] + weights["P"][offsets]
+    is_root = torch.arange(37) == UD_RELATIONS.index("root")
+    scores = scores.masked_fill(torch.eye(len(tree), dtype=torch.bool)[:, :, None] | is_root, -1e9)
+    terms = [(scores.flatten(1)[head >= 0], (37 * head + labels)[head >= 0]), (alone, labels)]
     return sum(cross_entropy(*term, reduction="sum") for term in terms) / words
 
 
 @pytest.mark.parametrize("mix", [False, True])
 @pytest.mark.parametrize(
     ("name", "reference"),
-    [("depprobe", depprobe_loss), ("dirprobe", dirprobe_loss), ("structural", dirprobe_loss), ("arcprobe", arcprobe_loss)],
+    [
+        ("depprobe", depprobe_loss),
+        ("dirprobe", dirprobe_loss),
+        ("structural", dirprobe_loss),
+        ("arcprobe", arcprobe_loss),
+    ],
 )
 def test_loss_and_gradients_match_autograd(name, reference, mix, monkeypatch):
     monkeypatch.setattr(batch_module, "_CPU_SPARE_PAIRS", 50)  # Several blocks, some padded.
+    monkeypatch.setattr(label_evidence, "_CPU_CELLS", 2000)
     rng = numpy.random.default_rng(0)
     far = Sentence(("x",) * 20, Tree((0,) + (1,) * 19, ("root",) + ("obj",) * 19))
     sentences = [*read_sentences(TRAIN)[:6], Sentence(("Hi",), Tree((0,), ("root",))), far]
     words = sum(map(len, sentences))
     vectors = {layer: rng.normal(size=(words, 8)).astype("float32") for layer in (1, 2)}
-    spec = ParserSpec(parser=name, layers=(1, 2), mix=mix, width=8, labels=UD_RELATIONS, keep_subtypes=False, options={"rank": RANK})
+    spec = ParserSpec(
+        parser=name,
+        layers=(1, 2),
+        mix=mix,
+        width=8,
+        labels=UD_RELATIONS,
+        keep_subtypes=False,
+        options={"rank": RANK},
+    )
     parser = parser_class(name)(spec)
     parser.reset(0)
     parser.set_weights({k: rng.normal(size=v.shape) / 3 for k, v in parser.get_weights().items()})
@@ -73,10 +89,14 @@ def test_loss_and_gradients_match_autograd(name, reference, mix, monkeypatch):
     weights = {k: torch.tensor(v, requires_grad=True) for k, v in parser.get_weights().items()}
     stacked = torch.tensor(numpy.stack([vectors[1], vectors[2]]), requires_grad=True)
     if mix:
-        x, h = (torch.tensordot(weights[f"mix_{each}"].softmax(0), stacked, 1) for each in parser.inputs)
+        x, h = (
+            torch.tensordot(weights[f"mix_{each}"].softmax(0), stacked, 1) for each in parser.inputs
+        )
     else:
         x, h = stacked.mean(dim=0) if name == "arcprobe" else stacked[0], stacked[1]
-    parts = zip(x.split(batch.lengths.tolist()), h.split(batch.lengths.tolist()), sentences, strict=True)
+    parts = zip(
+        x.split(batch.lengths.tolist()), h.split(batch.lengths.tolist()), sentences, strict=True
+    )
     expected = sum(reference(weights, a, b, s.tree, len(sentences), words) for a, b, s in parts)
     expected.backward()
 

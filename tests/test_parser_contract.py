@@ -7,7 +7,17 @@ import pytest
 import spacy
 from spacy.cli.train import train as spacy_train
 from strict_arrays import StrictArray, StrictOps
-from support import DEV, ENGLISH, REPOSITORY, SMALL, TEST, TRAIN, arcs, assert_one_tree_a_sentence, without_trees
+from support import (
+    DEV,
+    ENGLISH,
+    REPOSITORY,
+    SMALL,
+    TEST,
+    TRAIN,
+    arcs,
+    assert_one_tree_a_sentence,
+    without_trees,
+)
 
 from spacy_depprobe.catalog import PARSERS
 from spacy_depprobe.configs import CONFIG_NAMES, named_config, read_config
@@ -24,7 +34,14 @@ AWKWARD = [("Hi",), ("a", "a"), ("\u200b", "🙂", "שלום"), ("dog",) * 90]
 
 
 def fit(settings, *, seed=41, epochs=6):
-    recipe = replace(settings.kind.recipe, epochs=epochs, batch_size=12, min_batches=8, learn_rate=0.02, dropout=0.02)
+    recipe = replace(
+        settings.kind.recipe,
+        epochs=epochs,
+        batch_size=12,
+        min_batches=8,
+        learn_rate=0.02,
+        dropout=0.02,
+    )
     model = ParsingModel.create(settings, DATA.sentences, seed=seed)
     train(model, TrainingData(DATA.train, DATA.sentences), recipe, seed=seed)
     return model
@@ -50,7 +67,9 @@ def test_it_learns_its_training_data(trained, settings):
     if settings.parser == "adjacent":
         assert trees(trained, [("a", "b", "c")])[0].heads == (2, 3, 0)
     else:
-        before = score_trees(gold, trees(ParsingModel.create(settings, DATA.sentences, seed=41), WORDS))
+        before = score_trees(
+            gold, trees(ParsingModel.create(settings, DATA.sentences, seed=41), WORDS)
+        )
         assert after > before[metric] + 10
 
 
@@ -58,7 +77,9 @@ def test_it_gives_one_tree_and_probabilities_for_any_sentence(trained):
     for words, parse in zip(AWKWARD + WORDS, trained.parse(AWKWARD + WORDS), strict=True):
         assert len(parse.tree) == len(words)
         assert find_defect(parse.tree.heads) is None
-        assert [label == "root" for label in parse.tree.labels] == [h == 0 for h in parse.tree.heads]
+        assert [label == "root" for label in parse.tree.labels] == [
+            h == 0 for h in parse.tree.heads
+        ]
         for confidence in (parse.head_confidence, parse.label_confidence):
             assert confidence.shape == (len(words),)
             assert ((confidence >= 0) & (confidence <= 1)).all()
@@ -72,14 +93,18 @@ def test_a_parse_does_not_depend_on_its_batch(trained):
 
 
 def test_it_comes_back_from_bytes(trained, settings):
-    loaded = model_from_bytes(model_to_bytes(trained), Settings(parser=settings.parser), source="bytes")
+    loaded = model_from_bytes(
+        model_to_bytes(trained), Settings(parser=settings.parser), source="bytes"
+    )
     for before, after in zip(trained.parse(WORDS), loaded.parse(WORDS), strict=True):
         assert before.tree == after.tree
         numpy.testing.assert_allclose(before.label_confidence, after.label_confidence, atol=1e-6)
 
 
 def test_the_seed_decides_the_model(settings):
-    first, again, other = (fit(settings, seed=seed, epochs=1).parser.get_weights() for seed in (1, 1, 2))
+    first, again, other = (
+        fit(settings, seed=seed, epochs=1).parser.get_weights() for seed in (1, 1, 2)
+    )
     assert all((first[name] == again[name]).all() for name in first)
     assert not first or any((first[name] != other[name]).any() for name in first)
 
@@ -87,7 +112,11 @@ def test_the_seed_decides_the_model(settings):
 def test_it_trains_with_spacy_and_loads_as_a_component(settings, tmp_path):
     name = settings.parser
     overrides = {f"components.{name}.{key}": value for key, value in settings.options.items()}
-    overrides |= {"paths.train": str(TRAIN), "paths.dev": str(DEV), f"components.{name}.encoder": settings.encoder}
+    overrides |= {
+        "paths.train": str(TRAIN),
+        "paths.dev": str(DEV),
+        f"components.{name}.encoder": settings.encoder,
+    }
     overrides |= {"training.max_epochs": 2, "training.batcher.min_batches": 2}
     spacy_train(REPOSITORY / "configs" / f"{name}.cfg", tmp_path, overrides=overrides)
     nlp = spacy.load(tmp_path / "model-best")
@@ -95,7 +124,9 @@ def test_it_trains_with_spacy_and_loads_as_a_component(settings, tmp_path):
     assert len(list(doc.sents)) == 2
     assert_one_tree_a_sentence(doc)
     assert 0 < nlp.meta["performance"][f"{name}_uas"] <= 1
-    assert arcs(spacy.load(tmp_path / "model-best").from_bytes(nlp.to_bytes())(doc.text)) == arcs(doc)
+    assert arcs(spacy.load(tmp_path / "model-best").from_bytes(nlp.to_bytes())(doc.text)) == arcs(
+        doc
+    )
 
 
 def test_it_works_in_the_commands(settings, cli, tmp_path):
@@ -103,7 +134,9 @@ def test_it_works_in_the_commands(settings, cli, tmp_path):
     for key, value in {**settings.options, "epochs": 1, "min_batches": 2}.items():
         flags += ["--set", f"{key}={value}"]
     cli("train", ENGLISH, "-o", tmp_path / "model", *flags)
-    assert without_trees(cli("parse", TEST, "-m", tmp_path / "model").out) == without_trees(TEST.read_text())
+    assert without_trees(cli("parse", TEST, "-m", tmp_path / "model").out) == without_trees(
+        TEST.read_text()
+    )
     assert "UD_English-Sample" in cli("transfer", ENGLISH, "-o", tmp_path / "out", *flags).out
 
 
@@ -124,7 +157,9 @@ def test_probes_keep_their_arrays_on_the_device(name, mix, tiny, monkeypatch):
         monkeypatch.setattr(f"{place}.get_current_ops", lambda: ops)
     monkeypatch.setattr("thinc.optimizers.get_array_ops", lambda array: ops)
     model = fit(settings, epochs=1)
-    assert all(isinstance(model.parser.get_param(key), StrictArray) for key in model.parser.param_names)
+    assert all(
+        isinstance(model.parser.get_param(key), StrictArray) for key in model.parser.param_names
+    )
     ops.transfers_to_host = 0
     assert trees(model, WORDS) == trees(expected, WORDS)
     assert ops.transfers_to_host == 1

@@ -25,7 +25,15 @@ SENTENCES = read_sentences(TRAIN)
 
 def bare(name, width, **options):
     options = {**PARSERS[name].options, **options}
-    spec = ParserSpec(parser=name, layers=(1,), mix=False, width=width, labels=UD_RELATIONS, keep_subtypes=False, options=options)
+    spec = ParserSpec(
+        parser=name,
+        layers=(1,),
+        mix=False,
+        width=width,
+        labels=UD_RELATIONS,
+        keep_subtypes=False,
+        options=options,
+    )
     parser = parser_class(name)(spec)
     parser.reset(0)
     return parser
@@ -37,7 +45,10 @@ def parse_vectors(parser, vectors):
 
 
 def test_sizes_on_bert_base():
-    assert {k: v.shape for k, v in bare("depprobe", 768).get_weights().items()} == {"B": (768, 128), "L": (768, 37)}
+    assert {k: v.shape for k, v in bare("depprobe", 768).get_weights().items()} == {
+        "B": (768, 128),
+        "L": (768, 37),
+    }
     assert sum(weight.size for weight in bare("arcprobe", 768).get_weights().values()) <= 127_000
 
 
@@ -59,7 +70,9 @@ def test_the_root_has_the_highest_probability_not_the_highest_logit():
 def test_dirprobe_attaches_each_word_to_the_nearest_shallower_one(seed):
     parser, vectors = bare("dirprobe", 8), numpy.random.default_rng(seed).normal(size=(15, 8))
     points, depth = vectors @ parser.get_param("B"), ((vectors @ parser.get_param("C")) ** 2).sum(1)
-    distance = numpy.where(depth < depth[:, None], ((points - points[:, None]) ** 2).sum(2), numpy.inf)
+    distance = numpy.where(
+        depth < depth[:, None], ((points - points[:, None]) ** 2).sum(2), numpy.inf
+    )
     expected = numpy.where(depth == depth.min(), 0, distance.argmin(axis=1) + 1)
     assert parse_vectors(parser, vectors).heads == tuple(expected)
 
@@ -69,13 +82,21 @@ def test_the_structural_probe_scores_perfectly_on_an_exact_embedding():
         """A coordinate for each arc above a word makes squared distance equal tree distance."""
 
         def encode(self, sentences, layers):
-            heads = [next(s.tree.heads for s in SENTENCES if s.words == words) for words in sentences]
+            heads = [
+                next(s.tree.heads for s in SENTENCES if s.words == words) for words in sentences
+            ]
             parts = [ancestry(numpy.array(each)) * numpy.sign(each) for each in heads]
-            return {1: numpy.vstack([numpy.pad(x, [(0, 0), (0, 12 - len(x))]) for x in parts], dtype="f")}
+            return {
+                1: numpy.vstack(
+                    [numpy.pad(x, [(0, 0), (0, 12 - len(x))]) for x in parts], dtype="f"
+                )
+            }
 
     parser = bare("structural", 12, rank=12)
     parser.set_weights({"B": numpy.eye(12), "C": numpy.eye(12)})
-    scores = evaluate_models([ParsingModel(parser, None, None)], SENTENCES, ExactVectors())[0].scores
+    scores = evaluate_models([ParsingModel(parser, None, None)], SENTENCES, ExactVectors())[
+        0
+    ].scores
     assert (scores["uuas"], scores["root_acc"]) == (100, 100)
     assert [scores["distance_spearman"], scores["depth_spearman"]] == pytest.approx([1, 1])
 
@@ -91,7 +112,9 @@ def test_label_sets():
 
 
 def test_a_mix_is_learned_and_readable(cli, tiny, tmp_path):
-    assert "The learned mix" in cli("train", ENGLISH, "-o", tmp_path, "--encoder", tiny, "--mix").out
+    assert (
+        "The learned mix" in cli("train", ENGLISH, "-o", tmp_path, "--encoder", tiny, "--mix").out
+    )
     shares = json.loads(cli("info", tmp_path).out)["layer_shares"]["structure"]
     assert list(shares) == [str(layer) for layer in range(DEPTH + 1)]
     assert sum(shares.values()) == pytest.approx(1)
@@ -101,13 +124,20 @@ def test_a_mix_is_learned_and_readable(cli, tiny, tmp_path):
 @pytest.mark.parametrize("name", ["graph", "transition"])
 @pytest.mark.parametrize(
     ("change", "absent"),
-    [({"word_width": 0}, "words.words."), ({"char_width": 0}, "words.spelling"), ({"lstm_layers": 0}, "words.lstm"), ({"layers": []}, "mix_")],
+    [
+        ({"word_width": 0}, "words.words."),
+        ({"char_width": 0}, "words.spelling"),
+        ({"lstm_layers": 0}, "words.lstm"),
+        ({"layers": []}, "mix_"),
+    ],
 )
 def test_each_part_of_the_bilstm_parsers_can_be_switched_off(name, change, absent, tiny):
     def has_part(**config):
         nlp = trained_pipeline(tiny, name, steps=1, **config)
         assert nlp("We left.").has_annotation("DEP", require_complete=True)
-        return any(key.startswith(absent) for key in nlp.get_pipe(name).parsing_model.parser.param_names)
+        return any(
+            key.startswith(absent) for key in nlp.get_pipe(name).parsing_model.parser.param_names
+        )
 
     assert has_part()
     assert not has_part(**change)
@@ -124,18 +154,26 @@ def test_spacy_vectors_reach_words_that_training_never_saw(tiny, tmp_path):
     source.vocab.set_vector("zebra", numpy.full(6, 9, "f"))
     source.to_disk(tmp_path)
     nlp = trained_pipeline(tiny, "graph", steps=2, layers=[], char_width=0, vectors=str(tmp_path))
-    known, unknown, other = (nlp(f"The {word} left")[1]._.head_confidence for word in ("zebra", "okapi", "tapir"))
+    known, unknown, other = (
+        nlp(f"The {word} left")[1]._.head_confidence for word in ("zebra", "okapi", "tapir")
+    )
     assert known != unknown == other
 
 
 def test_fine_tuning_changes_the_encoder_and_saves_it(tiny, tmp_path):
     nlp = trained_pipeline(tiny, "biaffine", steps=3, fine_tune=True)
-    frozen = ParsingModel.create(Settings(parser="biaffine", encoder=tiny, options=SMALL["biaffine"]), SENTENCES, seed=0)
+    frozen = ParsingModel.create(
+        Settings(parser="biaffine", encoder=tiny, options=SMALL["biaffine"]), SENTENCES, seed=0
+    )
     nlp.to_disk(tmp_path)
     loaded = spacy.load(tmp_path)
     tuned, saved, original = (
         model.encoder.encode([("The", "dog")], [2])[2]
-        for model in (nlp.get_pipe("biaffine").parsing_model, loaded.get_pipe("biaffine").parsing_model, frozen)
+        for model in (
+            nlp.get_pipe("biaffine").parsing_model,
+            loaded.get_pipe("biaffine").parsing_model,
+            frozen,
+        )
     )
     numpy.testing.assert_allclose(saved, tuned, atol=1e-6)
     assert abs(tuned - original).max() > 1e-3

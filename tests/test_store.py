@@ -28,7 +28,9 @@ def fetch(name, sentences=SENTENCES, layers=(2, 3), **options):
 def test_stored_and_live_vectors_agree(tiny):
     stored, count = fetch(tiny)
     assert count == WORDS
-    numpy.testing.assert_allclose(stored, Encoder(tiny).encode(SENTENCES, [2])[2], atol=1e-5, rtol=1e-3)
+    numpy.testing.assert_allclose(
+        stored, Encoder(tiny).encode(SENTENCES, [2])[2], atol=1e-5, rtol=1e-3
+    )
 
 
 def test_only_what_is_new_is_encoded(tiny):
@@ -62,7 +64,17 @@ def flip(position):
 
 @pytest.mark.parametrize(
     "damage",
-    [flip(2), flip(20), flip(130), flip(145), flip(150), flip(-9), lambda d: d[:-64], lambda d: b"", lambda d: bytes(len(d))],
+    [
+        flip(2),
+        flip(20),
+        flip(130),
+        flip(145),
+        flip(150),
+        flip(-9),
+        lambda d: d[:-64],
+        lambda d: b"",
+        lambda d: bytes(len(d)),
+    ],
 )
 def test_a_damaged_shard_is_rebuilt(tiny, cache, damage):
     expected, _ = fetch(tiny)
@@ -88,7 +100,9 @@ def test_too_little_space_is_found_before_encoding(tiny, monkeypatch, encoded):
     assert not encoded
 
 
-def test_a_full_disk_gives_one_line_and_the_same_command_then_works(cli, tiny, cache, tmp_path, monkeypatch):
+def test_a_full_disk_gives_one_line_and_the_same_command_then_works(
+    cli, tiny, cache, tmp_path, monkeypatch
+):
     def full(descriptor):
         if list(cache.rglob("*.shard")):
             raise OSError(errno.ENOSPC, "No space left on device")

@@ -24,7 +24,11 @@ TAGGER = {
 
 def with_transformer(encoder, spans=SENTENCE_SPANS, **transformer_config):
     nlp = spacy.blank("en")
-    model = {"name": encoder, "get_spans": spans, "transformer_config": {"output_hidden_states": True, **transformer_config}}
+    model = {
+        "name": encoder,
+        "get_spans": spans,
+        "transformer_config": {"output_hidden_states": True, **transformer_config},
+    }
     nlp.add_pipe("transformer", config={"model": model})
     return nlp
 
@@ -33,7 +37,9 @@ def shared_pipeline(encoder, names, steps=3):
     fix_random_seed(0)
     nlp = with_transformer(encoder)
     for name in names:
-        nlp.add_pipe(name, config={"model": TAGGER} if name == "tagger" else {"upstream": "transformer"})
+        nlp.add_pipe(
+            name, config={"model": TAGGER} if name == "tagger" else {"upstream": "transformer"}
+        )
     examples = list(read_examples(TRAIN, nlp.vocab))
     examples.append(Example(Doc(nlp.vocab), Doc(nlp.vocab)))
     optimizer = nlp.initialize(lambda: examples)
@@ -50,7 +56,9 @@ def test_a_tagger_trains_the_same_with_the_probe_before_after_or_absent(tiny):
     found = []
     for names in (["tagger"], ["depprobe", "tagger"], ["tagger", "depprobe"]):
         nlp, losses = shared_pipeline(tiny, names)
-        found.append(([step["tagger"] for step in losses], nlp("The dog barked")._.trf_data.tensors[0]))
+        found.append(
+            ([step["tagger"] for step in losses], nlp("The dog barked")._.trf_data.tensors[0])
+        )
     for losses, states in found[1:]:
         assert losses == found[0][0]
         assert (states == found[0][1]).all()
@@ -62,7 +70,9 @@ def test_both_ways_of_getting_hidden_states_give_one_parse(tiny, model, tmp_path
     with_probe(with_transformer(tiny), model).to_disk(tmp_path)
     empty, shared, space = spacy.load(tmp_path).pipe(["", text, " "])
     assert arcs(shared) == arcs(own)
-    numpy.testing.assert_allclose(*([t._.head_confidence for t in doc] for doc in (own, shared)), atol=1e-3)
+    numpy.testing.assert_allclose(
+        *([t._.head_confidence for t in doc] for doc in (own, shared)), atol=1e-3
+    )
     assert (len(empty), space[0].dep_) == (0, "ROOT")
 
 

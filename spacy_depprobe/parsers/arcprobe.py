@@ -1,5 +1,6 @@
-"""ArcProbe: this project's own probe. Linear like DepProbe, but trained to choose heads."""
+"""ArcProbe: this project's own probe. Linear like DepProbe, but trained to choose arcs."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy
@@ -11,9 +12,13 @@ from ..trees import Parse
 from .base import FAST_RATE, Parser, Weights, random_matrix
 from .batch import Array, Batch, Block, Dropout, Ints
 from .geometry import EXCLUDED, HOST, label_loss, other_words
+from .label_evidence import LabelEvidence
 
 MAX_OFFSET = 16
 _OFFSETS = 2 * MAX_OFFSET + 1
+#: Tuned on dev, as were the recipe and the size of the first weights.
+_RATES = {"U": 0.5, "V": 0.5, "W": 5.0, "p": FAST_RATE, "P": FAST_RATE}
+_INITIAL_SCALE = 0.3
 
 
 def _offset_ids(offsets: Any) -> Ints:
@@ -21,16 +26,12 @@ def _offset_ids(offsets: Any) -> Ints:
     return ids
 
 
-def _pair_offset_ids(length: int) -> Ints:
-    return _offset_ids(numpy.arange(length) - numpy.arange(length)[:, None])
-
-
 class ArcProbe(Parser):
-    """With x the mean of the layers and h the last of them:
+    """With x the mean of the layers, h the last of them, u = U·x and v = V·x:
 
-    - word i takes head j by a softmax of -‖U·xᵢ - V·xⱼ‖² / √rank + p[j - i];
-    - softmax(L·hᵢ) gives the probability that word i is the root;
-    - L·hᵢ + M·hⱼ + P[j - i] are the logits of the arc's label.
+    - word i takes head j with label l by one softmax, over both, of
+      -‖uᵢ - vⱼ‖² / √rank + p[j - i] + (L·hᵢ + W·[uᵢ; vᵢ] + M·hⱼ + P[j - i])[l];
+    - softmax(L·hᵢ) gives the probability that word i is the root.
     """
 
     inputs = ("structure", "relations")
@@ -43,49 +44,69 @@ class ArcProbe(Parser):
         return {"structure": layers, "relations": layers[-1:]}
 
     def initial_weights(self, rng: numpy.random.Generator) -> Weights:
-        width, labels = self.spec.width, len(self.spec.labels)
+        width, rank, labels = self.spec.width, self.spec.options["rank"], len(self.spec.labels)
+        zeros = {"L": (width, labels), "M": (width, labels), "W": (2 * rank, labels)}
+        shapes = {**zeros, "p": (_OFFSETS,), "P": (_OFFSETS, labels)}
         return {
-            **{name: random_matrix(rng, width, self.spec.options["rank"]) for name in "UV"},
-            **{name: numpy.zeros((width, labels), dtype=numpy.float32) for name in "LM"},
-            "p": numpy.zeros(_OFFSETS, dtype=numpy.float32),
-            "P": numpy.zeros((_OFFSETS, labels), dtype=numpy.float32),
+            **{name: _INITIAL_SCALE * random_matrix(rng, width, rank) for name in "UV"},
+            **{name: numpy.zeros(shape, dtype=numpy.float32) for name, shape in shapes.items()},
         }
 
     def rate_of(self, weight: str) -> float:
-        return FAST_RATE if weight in ("p", "P") else super().rate_of(weight)
+        return _RATES.get(weight) or super().rate_of(weight)
 
     def learn(self, batch: Batch, dropout: Dropout | None) -> float:
-        ops, count = self.ops, len(self.spec.labels)
+        """Cross-entropies of the head, of the label given the head, and of L alone."""
+        ops, xp = self.ops, self.ops.xp
         points, backprop_points = self.project(batch, "structure", ["U", "V"], dropout)
         logits, backprop_logits = self.project(batch, "relations", ["L", "M"], dropout)
-        of_heads, d_points, d_p = self._head_loss(batch, points)
+        alone, own, of_head = self._label_parts(points, logits)
         labels, head_rows = self.gold_label_ids(batch.trees), batch.head_rows(batch.heads)
         offsets = ops.asarray1i(_offset_ids(head_rows - numpy.arange(batch.size)))
         head_rows = ops.asarray1i(head_rows)
-        alone, d_alone = label_loss(batch, logits[:, :count], labels)
-        of_arcs, d_arcs = label_loss(
+        total, d_alone = label_loss(batch, alone, labels)
+        of_labels, d_labels = label_loss(
             batch,
-            logits[:, :count] + logits[head_rows, count:] + self.get_param("P")[offsets],
-            numpy.where(batch.heads > 0, labels, -1),
+            own + of_head[head_rows] + self.get_param("P")[offsets],
+            numpy.where(labels == self.root_id, -1, labels),
         )
+        total += of_labels
+        gradients = [xp.empty_like(part) for part in (points, own, of_head)]
+        for block in batch.blocks:
+            scores, backprop = self._head_scores(block, points, own, of_head)
+            gold = batch.block_heads(block).ravel()
+            share = ops.asarray(((gold > 0) / batch.size).astype(numpy.float32))
+            of_heads, d_scores = cross_entropy(
+                ops, scores.reshape(len(gold), -1), ops.asarray(gold - 1), share
+            )
+            total += of_heads
+            if dropout is not None:
+                for flat, padded in zip(gradients, backprop(d_scores), strict=True):
+                    block.put(ops, flat, padded)
         if dropout is not None:
-            d_as_head, d_by_offset = ops.xp.zeros_like(d_arcs), ops.alloc2f(_OFFSETS, count)
-            ops.scatter_add(d_as_head, head_rows, d_arcs)
-            ops.scatter_add(d_by_offset, offsets, d_arcs)
-            backprop_logits(ops.xp.concatenate([d_alone + d_arcs, d_as_head], axis=1))
-            backprop_points(d_points)
-            self.inc_grad("p", d_p)
-            self.inc_grad("P", d_by_offset)
-        return float(of_heads + alone + of_arcs)
+            d_points, d_own, d_of_head = gradients
+            d_own += d_labels
+            ops.scatter_add(d_of_head, head_rows, d_labels)
+            d_table = ops.alloc2f(_OFFSETS, d_labels.shape[1])
+            ops.scatter_add(d_table, offsets, d_labels)
+            self.inc_grad("P", d_table)
+            self.inc_grad("W", points.T @ d_own)
+            backprop_logits(xp.concatenate([d_alone + d_own, d_of_head], axis=1))
+            backprop_points(d_points + d_own @ self.get_param("W").T)
+        return float(total)
 
     def parse(self, batch: Batch) -> list[Parse]:
         points, _ = self.project(batch, "structure", ["U", "V"])
-        logits, _ = self.project(batch, "relations", ["L", "M"])
-        scores = [log_softmax(self.ops, self._head_scores(b, points)[0]) for b in batch.blocks]
-        logits, by_offset, *scores = batch.to_host([logits, self.get_param("P"), *scores])
+        alone, *parts = self._label_parts(points, self.project(batch, "relations", ["L", "M"])[0])
+        scores = [
+            log_softmax(self.ops, self._head_scores(block, points, *parts)[0])
+            for block in batch.blocks
+        ]
+        alone, own, of_head, table, *scores = batch.to_host(
+            [alone, *parts, self.get_param("P"), *scores]
+        )
         with stage("decoding"):
-            own, as_head = numpy.hsplit(logits, 2)
-            is_root = log_softmax(HOST, own.astype(numpy.float64))[:, self.root_id]
+            is_root = log_softmax(HOST, alone.astype(numpy.float64))[:, self.root_id]
             not_root = numpy.log1p(-numpy.exp(numpy.minimum(is_root, -1e-12)))
             heads, chosen = numpy.empty(batch.size, dtype=numpy.intp), numpy.empty(batch.size)
             for block, padded in zip(batch.blocks, scores, strict=True):
@@ -97,35 +118,37 @@ class ArcProbe(Parser):
             confidence = numpy.exp(numpy.where(heads == 0, is_root, chosen))
             head_rows = batch.head_rows(heads)
             offsets = _offset_ids(head_rows - numpy.arange(batch.size))
-            return self.assemble(
-                batch, heads, confidence, own + as_head[head_rows] + by_offset[offsets]
-            )
+            logits = own + of_head[head_rows] + table[offsets]
+            return self.assemble(batch, heads, confidence, logits)
 
-    def _head_scores(self, block: Block, points: Array) -> tuple[Array, Array, Array]:
+    def _label_parts(self, points: Array, logits: Array) -> tuple[Array, Array, Array]:
+        """L·h, and what each word adds to an arc's label logits as dependent and as head."""
+        alone, of_head = self.ops.xp.hsplit(logits, 2)
+        own = alone + points @ self.get_param("W")
+        own[:, self.root_id] = EXCLUDED
+        return alone, own, of_head
+
+    def _head_scores(
+        self, block: Block, points: Array, own: Array, of_head: Array
+    ) -> tuple[Array, Callable[[Array], tuple[Array, Array, Array]]]:
+        """``[b, n, n]`` with the labels summed out, and a callback for the arguments' gradients."""
         ops, rank = self.ops, self.spec.options["rank"]
-        rows = ops.asarray(block.rows)
+        rows, position = ops.asarray(block.rows), numpy.arange(block.rows.shape[1])
+        offsets = ops.asarray(_offset_ids(position - position[:, None]))
         dependents, heads = points[rows, :rank], points[rows, rank:]
-        by_offset = self.get_param("p")[ops.asarray(_pair_offset_ids(rows.shape[1]))]
-        scores = by_offset - squared_distances(dependents, heads) * rank**-0.5
+        labels = LabelEvidence(ops, own[rows], of_head[rows], self.get_param("P"), offsets)
+        scores = labels.scores + self.get_param("p")[offsets]
+        scores -= squared_distances(dependents, heads) * rank**-0.5
         scores = ops.xp.where(ops.asarray(other_words(block)), scores, numpy.float32(EXCLUDED))
-        return scores, dependents, heads
 
-    def _head_loss(self, batch: Batch, points: Array) -> tuple[Array, Array, Array]:
-        ops, total = self.ops, 0
-        d_points, d_p = ops.xp.empty_like(points), ops.alloc1f(_OFFSETS)
-        for block in batch.blocks:
-            scores, dependents, heads = self._head_scores(block, points)
-            gold, length = batch.block_heads(block).ravel(), scores.shape[1]
-            share = ops.asarray(((gold > 0) / batch.size).astype(numpy.float32))
-            loss, d_scores = cross_entropy(
-                ops, scores.reshape(-1, length), ops.asarray(gold - 1), share
-            )
-            total += loss
+        def backprop(d_scores: Array) -> tuple[Array, Array, Array]:
             d_scores = d_scores.reshape(scores.shape)
-            pairs = ops.asarray(_pair_offset_ids(length).ravel())
-            d_p += ops.xp.bincount(pairs, d_scores.sum(axis=0).ravel(), _OFFSETS).astype("float32")
-            d_distances = d_scores * -(self.spec.options["rank"] ** -0.5)
+            d_own, d_of_head, d_table = labels.backprop(d_scores)
+            self.inc_grad("P", d_table)
+            self.inc_grad("p", d_table.sum(axis=1))
+            d_distances = d_scores * -(rank**-0.5)
             d_dependents = backprop_distances(d_distances, dependents, heads)
             d_heads = backprop_distances(d_distances.swapaxes(1, 2), heads, dependents)
-            block.put(ops, d_points, ops.xp.concatenate([d_dependents, d_heads], axis=2))
-        return total, d_points, d_p
+            return ops.xp.concatenate([d_dependents, d_heads], axis=2), d_own, d_of_head
+
+        return scores, backprop
