@@ -76,7 +76,7 @@ def cache_contents() -> dict[str, int]:
 
 
 def trim_cache(max_bytes: int) -> int:
-    """Remove the least recently used files until ``max_bytes`` hold the rest; return bytes freed."""
+    """Keep the most recently used files that fit in ``max_bytes``; return the bytes freed."""
     # A young partial file may be another process's work in hand.
     abandoned = time.time() - _ABANDONED_AFTER_SECONDS
     doomed = [file for file in _files(_PARTIAL_FILES) if file.last_used < abandoned]

@@ -33,11 +33,8 @@ def source_name(path: str | Path) -> str:
 
 def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
     """Numbered lines of a UTF-8 file, without their endings. ``-`` is stdin."""
-    with (
-        open(sys.stdin.fileno(), "rb", closefd=False)
-        if str(path) == "-"
-        else open(path, "rb") as raw
-    ):
+    is_stdin = str(path) == "-"
+    with open(sys.stdin.fileno() if is_stdin else path, "rb", closefd=not is_stdin) as raw:
         text = io.TextIOWrapper(raw, encoding="utf-8-sig", errors="surrogateescape")
         for number, line in enumerate(text, start=1):
             if _UNDECODED_BYTE.search(line):

@@ -25,7 +25,8 @@ def describe_hardware(device: torch.device) -> str:
         return torch.cuda.get_device_name(device)
     info = Path("/proc/cpuinfo")
     name = info.read_text().partition("model name")[2].partition("\n")[0] if info.exists() else ""
-    return f"{name.partition(':')[2].strip() or platform.processor()}, {torch.get_num_threads()} threads"
+    name = name.partition(":")[2].strip() or platform.processor()
+    return f"{name}, {torch.get_num_threads()} threads"
 
 
 def operations_per_piece(encoder: Encoder, layers: list[int]) -> int:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy
+import srsly
 import torch
 from thinc.api import Model, Ops, get_current_ops, torch2xp, xp2torch
 
@@ -157,6 +158,9 @@ class Encoder:
         from spacy_transformers.data_classes import HFObjects
         from spacy_transformers.layers.hf_shim import HFShim
 
+        # spacy-transformers would hand weights in torch's zip format to the unpickler.
+        if srsly.msgpack_loads(data)["state"][:2] == b"PK":
+            raise DepProbeError(f"The embedded {self.name} is pickled, and is never loaded")
         with quiet_loading(), torch.random.fork_rng(devices=[]):
             held = HFShim(HFObjects(None, None, None)).from_bytes(data)._hfmodel
         self.tokenizer, self.config, self.depth = held.tokenizer, held.transformer.config, depth

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy
@@ -49,7 +50,7 @@ class Window:
 def windows(start: int, end: int, size: int) -> Iterator[Window]:
     """Windows that overlap by half. Each piece is kept from the one it is most central in."""
     starts = [*range(start, end - size, max(1, size // 2)), max(start, end - size)]
-    borders = [(left + right + size) // 2 for left, right in zip(starts, starts[1:], strict=False)]
+    borders = [(left + right + size) // 2 for left, right in pairwise(starts)]
     for first, keep_from, keep_to in zip(starts, [start, *borders], [*borders, end], strict=True):
         yield Window(first, min(first + size, end), range(keep_from, keep_to))
 

@@ -12,7 +12,7 @@ _SMALLEST_SUM = 1e-30
 
 
 class LabelEvidence:
-    """``scores[b, i, j]`` is log Σ over labels of exp(own[b, i] + of_head[b, j] + table[ids[i, j]]).
+    """``scores[b, i, j]`` = log Σ_labels exp(own[b, i] + of_head[b, j] + table[ids[i, j]]).
 
     The exponential is taken of the three parts, not of their sum, which is far larger.
     """
@@ -40,7 +40,7 @@ class LabelEvidence:
         return d_own * self._own, d_of_head, d_table
 
     def _terms(self) -> Iterator[tuple[slice, Array]]:
-        """For some dependents at a time, the head's part times the table's: ``[b, i, j, label]``."""
+        """The head's part times the table's, for some dependents: ``[b, i, j, label]``."""
         cells = _CPU_CELLS if self._ops.device_type == "cpu" else _GPU_CELLS
         step = max(1, cells // self._of_head.size)
         for start in range(0, len(self._ids), step):

@@ -47,12 +47,11 @@ def draw_tree(
         path = f"M{start:.0f} {base if head else top}V{top}H{x:.0f}V{base}"
         arcs.append(f'<path d="{path}" fill="none" stroke="{colour}" stroke-dasharray="{dashes}"/>')
         arcs.append(f'<path d="M{x:.0f} {base + 2}l-4 -8h8z" fill="{colour}"/>')
-        texts.append(
-            f'<text x="{(start + x) / 2:.0f}" y="{top - 4}" font-size="11" fill="{colour}">{escape(label)}</text>'
-        )
+        place = f'x="{(start + x) / 2:.0f}" y="{top - 4}"'
+        texts.append(f'<text {place} font-size="11" fill="{colour}">{escape(label)}</text>')
         texts.append(f'<text x="{x:.0f}" y="{base + 20}" font-size="15">{escape(form)}</text>')
     size = f'width="{sum(widths):.0f}" height="{base + 30}"'
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" text-anchor="middle">'
-        f'<rect {size} fill="white"/>{"".join(arcs + texts)}</svg>'
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" '
+        f'text-anchor="middle"><rect {size} fill="white"/>{"".join(arcs + texts)}</svg>'
     )

@@ -55,7 +55,8 @@ def _layers(result: Result) -> Summary:
     return Summary(
         f"Layers for {result['treebank']}",
         [Table.of(result["layers"], {"layer": "layer", **shown}, "Dev scores")],
-        f"For {result['parser']} on {result['treebank']}, use {_layer_flags(result['best_layers'])}.",
+        f"For {result['parser']} on {result['treebank']}, "
+        f"use {_layer_flags(result['best_layers'])}.",
     )
 
 

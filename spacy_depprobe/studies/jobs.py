@@ -102,13 +102,21 @@ def dev_scores(job: Job) -> dict[str, float]:
     return dict(remembered([job.key(), "dev"], lambda: job.model().about.get("dev_scores", {})))
 
 
-def remembered(key: Sequence[Any], compute: Callable[[], Any]) -> Any:
-    path = run_file(digest(*key), "scores")
+def recall(key: Sequence[Any]) -> Any:
+    """What was kept under ``key``, or None."""
     with suppress(FileNotFoundError, DepProbeError):
-        return read_json(path)["value"]
-    value = compute()
-    write_json(path, {"value": value})
+        return read_json(run_file(digest(*key), "scores"))["value"]
+    return None
+
+
+def keep(key: Sequence[Any], value: Any) -> Any:
+    write_json(run_file(digest(*key), "scores"), {"value": value})
     return value
+
+
+def remembered(key: Sequence[Any], compute: Callable[[], Any]) -> Any:
+    value = recall(key)
+    return keep(key, compute()) if value is None else value
 
 
 def vectors_for(
@@ -129,6 +137,8 @@ def evaluate_jobs(
     jobs: Sequence[Job], gold: Sequence[Sentence], *, keep_parses: Container[int] = ()
 ) -> Iterator[Evaluation]:
     """Each job's model on the same sentences, whose vectors are read once for all."""
+    if not jobs:
+        return
     settings = jobs[0].plan.settings
     # A fine-tuned encoder gives vectors of its own, and is too large to hold many of.
     alone = settings.to_block().get("fine_tune")

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from importlib.util import find_spec
+from importlib.metadata import PackageNotFoundError, distribution
 from itertools import combinations_with_replacement
 from pathlib import Path
 from statistics import fmean
@@ -35,12 +35,12 @@ def mean_angles(parsers: Mapping[str, Sequence[Parser]]) -> dict[str, Matrix]:
 
 def typological_similarity(languages: Mapping[str, str | None]) -> Matrix:
     """Cosines of lang2vec's syntax, phonology and inventory kNN features, by treebank name."""
-    # The package no longer imports, but its data files load.
-    package = find_spec("lang2vec")
-    if package is None or not package.submodule_search_locations:
+    # The package no longer imports, and a script of its name hides it, but its data files load.
+    try:
+        folder = Path(str(distribution("lang2vec").locate_file("lang2vec/data")))
+    except PackageNotFoundError:
         logger.info("%s.", missing_extra("lang2vec", "The lang2vec baseline is left out: it"))
         return {}
-    folder = Path(package.submodule_search_locations[0]) / "data"
     three_letters = json.loads((folder / "letter_codes.json").read_bytes())
     with numpy.load(folder / "feature_predictions.npz", allow_pickle=False) as table:
         features = dict(zip(table["langs"].tolist(), table["data"][:, :, 0], strict=True))

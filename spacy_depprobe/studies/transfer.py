@@ -14,31 +14,35 @@ from ..results import Matrix, Result, save_result
 from ..treebank import Treebank, find_treebanks
 from ..weights import find_weights
 from .agreement import count_agreement, joint_job
-from .jobs import Job, content_of, dev_scores, evaluate_jobs, remembered
+from .jobs import Job, content_of, dev_scores, evaluate_jobs, keep, recall, remembered
 from .plan import Plan, Scores, summarise
 from .similarity import mean_angles, typological_similarity
 
 
-def _test_target(jobs: Sequence[Job], target: Treebank, predictions: Path | None) -> dict[str, Any]:
-    """Every job's scores on one target, and its parse of one sample sentence."""
-
-    def compute() -> dict[str, Any]:
-        gold = target.read("test")
-        shown = choose_sample(gold)
-        scores, samples = [], []
-        keep = range(len(gold)) if predictions else [shown]
-        for job, evaluation in zip(jobs, evaluate_jobs(jobs, gold, keep_parses=keep), strict=True):
-            scores.append(evaluation.scores)
-            samples.append(sample_record(gold[shown], evaluation.parses[shown].tree))
-            if predictions:
-                path = predictions / job.treebanks[0].name / f"{target.name}.seed{job.seed}.conllu"
-                protect_inputs(path, target.files)
-                lines = enumerate(target.read_lines("test"))
-                write_text(path, (s.render(evaluation.parses[index]) for index, s in lines))
-        return {"scores": scores, "samples": samples}
-
-    key = ["test", [job.key() for job in jobs], content_of(target.test)]
-    return compute() if predictions else dict(remembered(key, compute))
+def _test_target(
+    jobs: Sequence[Job], target: Treebank, predictions: Path | None
+) -> list[dict[str, Any]]:
+    """Each job's scores on one target, and its parse of one sample sentence."""
+    content, gold = content_of(target.test), target.read("test")
+    keys = [["test", job.key(), content] for job in jobs]
+    outcomes: list[Any] = [None if predictions else recall(key) for key in keys]
+    waiting = [index for index, outcome in enumerate(outcomes) if outcome is None]
+    shown = choose_sample(gold)
+    evaluations = evaluate_jobs(
+        [jobs[index] for index in waiting],
+        gold,
+        keep_parses=range(len(gold)) if predictions else [shown],
+    )
+    for index, evaluation in zip(waiting, evaluations, strict=True):
+        sample = sample_record(gold[shown], evaluation.parses[shown].tree)
+        outcomes[index] = keep(keys[index], {"scores": evaluation.scores, "sample": sample})
+        if predictions:
+            job = jobs[index]
+            path = predictions / job.treebanks[0].name / f"{target.name}.seed{job.seed}.conllu"
+            protect_inputs(path, target.files)
+            lines = enumerate(target.read_lines("test"))
+            write_text(path, (s.render(evaluation.parses[number]) for number, s in lines))
+    return outcomes
 
 
 def _leave_out(joint: Job, jobs: Sequence[Job], target: Treebank) -> dict[str, Any]:
@@ -170,16 +174,16 @@ def transfer(
     for target, outcome in zip(targets, outcomes, strict=True):
         means: list[Scores] = []
         for index, source in enumerate(trainable):
-            mean, spread = summarise(outcome["scores"][index * count : (index + 1) * count])
+            by_seed = outcome[index * count : (index + 1) * count]
+            mean, spread = summarise([each["scores"] for each in by_seed])
             means.append(mean)
             for name in mean:
                 result.setdefault(name, {}).setdefault(source.name, {})[target.name] = mean[name]
                 spreads = result["spread"].setdefault(name, {})
                 spreads.setdefault(source.name, {})[target.name] = spread[name]
         best = max(range(len(means)), key=lambda index: means[index][result["metric"]])
-        result["samples"][target.name] = outcome["samples"][best * count] | {
-            "source": trainable[best].name
-        }
+        sample = outcome[best * count]["sample"]
+        result["samples"][target.name] = sample | {"source": trainable[best].name}
     result["angles"] = plan.run("Comparing", _angles, [(jobs,)])[0]
     result["lang2vec"] = typological_similarity({t.name: t.language for t in treebanks})
     if leave_one_out:

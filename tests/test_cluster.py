@@ -1,0 +1,40 @@
+"""A study on a Dask cluster that loses a worker."""
+
+import os
+import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from distributed import LocalCluster
+from support import SAMPLE
+
+from spacy_depprobe.recipes import Recipe
+from spacy_depprobe.settings import Settings
+from spacy_depprobe.studies import Plan, transfer
+
+
+def test_transfer_survives_a_killed_worker(tiny, cache, tmp_path, monkeypatch):
+    own = {
+        "settings": Settings(parser="arcprobe", encoder=tiny),
+        "recipe": Recipe(epochs=3, min_batches=30, schedule="one_cycle"),
+        "seeds": [1, 2],
+    }
+    on_loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **on_loopback) as cluster,
+        ThreadPoolExecutor(1) as thread,
+    ):
+        running = thread.submit(
+            transfer, SAMPLE, None, Plan(**own, scheduler=cluster.scheduler_address)
+        )
+        while not running.done() and not any(cache.glob("runs/*.weights")):
+            time.sleep(0.01)
+        busy = next(
+            worker for worker in list(cluster.scheduler.workers.values()) if worker.processing
+        )
+        os.kill(cluster.workers[busy.name].pid, signal.SIGKILL)
+        on_cluster = running.result(timeout=300)
+    monkeypatch.setenv("DEPPROBE_CACHE", str(tmp_path / "another store"))
+    here = transfer(SAMPLE, None, Plan(**own))
+    for part in ("las", "uas", "uuas", "rel_acc", "spread", "samples"):
+        assert on_cluster[part] == here[part]

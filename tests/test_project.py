@@ -1,0 +1,123 @@
+"""The spaCy project, and the package as installed from a wheel and from git."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import pytest
+import spacy
+import srsly
+from support import ENGLISH, GERMAN, REPOSITORY, TEST
+
+from spacy_depprobe.catalog import MBERT
+
+SOURCES = ["spacy_depprobe", "pyproject.toml", "setup.py", "README.md", "LICENSE"]
+PATH = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+
+
+def run(*command, cwd, **variables):
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=cwd,
+        capture_output=True,
+        text=True,
+        env={**os.environ, "PATH": PATH, **variables},
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def copy_of(names, folder):
+    folder.mkdir(exist_ok=True)
+    for name in names:
+        (shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copy)(
+            REPOSITORY / name, folder / name
+        )
+    return folder
+
+
+def commit(folder):
+    for command in (
+        "init",
+        "add .",
+        "-c user.name=x -c user.email=x@example.org commit -m x",
+        "tag r2.8",
+    ):
+        run("git", *command.split(), cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path, tiny):
+    folder = copy_of(
+        ["project.yml", "configs", "scripts", "assets/sample"], tmp_path / "my project"
+    )
+    config = folder / "configs" / "depprobe.cfg"
+    config.write_text(
+        config.read_text().replace(MBERT, tiny).replace("max_epochs = 30", "max_epochs = 2")
+    )
+    return folder
+
+
+def test_run_all_on_the_sample(project):
+    printed = run("spacy", "project", "run", "all", cwd=project)
+    assert len(json.loads((project / "results" / "transfer.json").read_bytes())["las"]) == 3
+    assert "demonstration" in printed
+    assert "demonstration" in (project / "results" / "report.html").read_text("utf-8")
+    assert spacy.load(project / "training" / GERMAN.name / "model-best").lang == "de"
+
+
+def test_assets_are_fetched_at_their_tag_and_then_used(project, tmp_path):
+    assets = srsly.read_yaml(project / "project.yml")["assets"]
+    names = [Path(asset["dest"]).name for asset in assets]
+    for name in names:
+        remote = commit(shutil.copytree(ENGLISH, tmp_path / "remote" / name))
+        run("git", "rm", TEST.name, cwd=remote)
+        run(
+            "git",
+            "-c",
+            "user.name=x",
+            "-c",
+            "user.email=x@example.org",
+            "commit",
+            "-m",
+            "y",
+            cwd=remote,
+        )
+    fetch = ["spacy", "project", "assets", ".", "--vars.ud_url", (tmp_path / "remote").as_uri()]
+    run(*fetch, cwd=project)
+    assert len(list(project.glob(f"assets/ud/*/{TEST.name}"))) == 3
+    run(*fetch, "--extra", cwd=project)
+    run("spacy", "project", "run", "convert", cwd=project)
+    assert sorted(path.parent.name for path in project.glob("corpus/*/test.spacy")) == sorted(names)
+    assert len(names) == 13
+
+
+@pytest.mark.parametrize("way", ["wheel", "git"])
+def test_an_installed_copy_works_outside_the_checkout(way, tiny, tmp_path):
+    source, site = copy_of(SOURCES, tmp_path / "source"), tmp_path / "site"
+    pip, alone = [sys.executable, "-m", "pip"], ["--no-deps", "--no-build-isolation", "--no-index"]
+    if way == "wheel":
+        run(*pip, "wheel", *alone, source, cwd=tmp_path)
+    target = next(tmp_path.glob("*.whl")) if way == "wheel" else f"git+{commit(source).as_uri()}"
+    run(*pip, "install", *alone, "--target", site, target, cwd=tmp_path)
+    script = f"""
+import spacy
+nlp = spacy.blank("en")
+nlp.add_pipe("depprobe")
+print(nlp("Dogs bark.")[0].dep_)
+import spacy_depprobe.cli as cli
+print(cli.__file__)
+cli.main(["train", {str(ENGLISH)!r}, "-o", "model", "--encoder", {tiny!r}])
+"""
+    printed = run(sys.executable, "-c", script, cwd=tmp_path, PYTHONPATH=str(site)).splitlines()
+    assert printed[:2] == ["nsubj", str(site / "spacy_depprobe" / "cli" / "__init__.py")]
+    parsed = run(
+        site / "bin" / "depprobe", "parse", TEST, "-m", "model", cwd=tmp_path, PYTHONPATH=str(site)
+    )
+    assert parsed.count("\troot\t") == 6
+    assert (site / "spacy_depprobe" / "report" / "page.html").is_file()
