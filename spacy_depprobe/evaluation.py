@@ -9,7 +9,7 @@ from typing import Any
 import numpy
 
 from .labels import is_universal, labels_in
-from .metrics import COUNTS, Counts, count_correct, percentages
+from .metrics import COUNTS, Counts, calibration_error, count_correct, percentages
 from .model import ParsingModel, VectorSource
 from .parsers import Batch
 from .parsers.structural import StructuralProbe
@@ -26,11 +26,17 @@ class Evaluation:
     counts: Counts
     parses: dict[int, Parse] = field(default_factory=dict)
     roots_found: int = 0
+    #: For every word: the confidence in its head, and whether that head is right.
+    head_confidence: list[Any] = field(default_factory=list)
+    head_is_right: list[Any] = field(default_factory=list)
     spearman: dict[str, dict[int, list[float]]] = field(default_factory=dict)
 
     @property
     def scores(self) -> dict[str, float]:
         scores = percentages(self.counts) | {"root_acc": 100 * self.roots_found / len(self.counts)}
+        scores["head_ece"] = calibration_error(
+            numpy.concatenate(self.head_confidence), numpy.concatenate(self.head_is_right)
+        )
         for name, by_length in self.spearman.items():
             scores[name] = fmean(map(fmean, by_length.values()))
         return scores
@@ -81,6 +87,9 @@ def evaluate_models(
             evaluation.roots_found += sum(
                 a.heads.index(0) == b.heads.index(0) for a, b in zip(trees, predicted, strict=True)
             )
+            evaluation.head_confidence += [parse.head_confidence for parse in parses]
+            heads = [head for tree in predicted for head in tree.heads]
+            evaluation.head_is_right.append(batch.heads == heads)
             if type(model.parser) is StructuralProbe:
                 _add_spearman(evaluation, model.parser, batch)
             numbered = zip(indices, parses, strict=True)

@@ -53,6 +53,19 @@ def test_transfer_encodes_once_and_its_scores_are_those_of_its_predictions(
     assert len(encoded) == 3 * 36
 
 
+def test_calibration_error_is_that_of_the_saved_confidences(cli, model):
+    nlp, gold = spacy.load(model), read_sentences(DEV)
+    parses = nlp.get_pipe("arcprobe").parsing_model.parse([s.words for s in gold])
+    confidence = numpy.concatenate([parse.head_confidence for parse in parses])
+    right = numpy.concatenate(
+        [numpy.equal(p.tree.heads, s.tree.heads) for p, s in zip(parses, gold, strict=True)]
+    )
+    bins = (confidence * 15).astype(int)
+    expected = sum(abs((confidence - right)[bins == n].sum()) for n in range(16)) / len(right)
+    reported = json.loads(cli("info", model).out)["dev_scores"]["head_ece"]
+    assert reported == pytest.approx(expected, abs=0.01)
+
+
 def test_a_study_repeats_only_what_has_changed(study, cache, tmp_path, monkeypatch):
     root = shutil.copytree(SAMPLE, tmp_path / "tree banks")
     first = study("transfer", root, "-o", tmp_path)

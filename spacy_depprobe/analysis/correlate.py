@@ -37,7 +37,7 @@ def _values(matrix: Matrix, cells: Sequence[_Cell]) -> Values:
 
 def _by_target(predictor: Matrix, reference: Matrix, count: int, rng: Any) -> dict[str, Any]:
     """A user chooses among the other languages' treebanks, so the diagonal is left out."""
-    cells, targets, nulls = _cells(predictor, reference), {}, []
+    cells, targets, nulls = _cells(predictor, reference), dict[str, Any](), []
     for target in sorted({target for _, target in cells}):
         own = [cell for cell in cells if cell[1] == target and cell[0] != target]
         x, y = _values(predictor, own), _values(reference, own)

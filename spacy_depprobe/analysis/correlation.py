@@ -60,7 +60,7 @@ def shuffled_taus(x: Values, y: Values, count: int, rng: numpy.random.Generator)
 
 def rho_difference_p(a: Values, b: Values, y: Values) -> float | None:
     """Williams's test that two predictors of the same ``y`` correlate equally with it."""
-    n, correlations = len(y), numpy.corrcoef([a, b, y])
+    n, correlations = len(y), numpy.asarray(numpy.corrcoef([a, b, y]))
     ab, ay, by = correlations[0, 1], correlations[0, 2], correlations[1, 2]
     if n < 4:
         return None

@@ -163,7 +163,7 @@ def analyze(
         names = [str(path) for path in predicted]
     if len(set(names)) < len(names):
         raise DepProbeError("A predicted file is given twice")
-    parsers, counts = {}, {}
+    parsers, counts = dict[str, Any](), {}
     for name, path in zip(names, predicted, strict=True):
         sentences, trees = read_pair(gold, path)
         counts[name] = count_correct(

@@ -41,7 +41,7 @@ def operations_per_piece(encoder: Encoder, layers: list[int]) -> int:
 
 
 def _typical_seconds(product: Callable[[], object]) -> float:
-    times, started = [], time.perf_counter()
+    times, started = list[float](), time.perf_counter()
     while len(times) < 3 or time.perf_counter() - started < _SECONDS_EACH:
         before = time.perf_counter()
         product()

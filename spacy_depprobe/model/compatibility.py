@@ -14,8 +14,8 @@ from .parsing_model import EncoderRecord
 def mismatch(
     what: str, spec: ParserSpec, record: EncoderRecord | None, *, source: str | Path
 ) -> DepProbeError:
-    config = {"encoder": record.name, "layers": list(spec.layers)} if record else {}
-    config |= {"mix": spec.mix, "keep_subtypes": spec.keep_subtypes, **spec.options}
+    own = {"encoder": record.name, "layers": list(spec.layers)} if record else {}
+    config = {**own, "mix": spec.mix, "keep_subtypes": spec.keep_subtypes, **spec.options}
     return DepProbeError(
         f"The weights in {source} were not trained with {what}. To use them, set "
         f"config={json.dumps(config)}. To keep your settings, train with them: "

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy
 from spacy.attrs import DEP, HEAD, IDX, IS_SPACE, ORTH, SENT_START
@@ -41,7 +42,7 @@ def set_trees(doc: Doc, parsed: Sequence[tuple[Segment, Parse | None]]) -> None:
         confidences = (parse.head_confidence, parse.label_confidence)
         for name, values in zip(CONFIDENCE_ATTRIBUTES, confidences, strict=True):
             # The keys are those of `token._`, without the cost of making it for each token.
-            keys = (("._.", name, offsets[token], None) for token in words)
+            keys: Any = (("._.", name, offsets[token], None) for token in words)
             doc.user_data.update(zip(keys, values.tolist(), strict=True))
     label_ids = {label: doc.vocab.strings.add(label) for label in set(labels)}
     columns = numpy.empty((len(doc), 2), dtype=numpy.uint64)

@@ -13,6 +13,7 @@ from ..catalog import PARSERS
 from ..configs import render_config
 from ..errors import DepProbeError, logger
 from ..files import atomic_folder
+from ..metrics import METRICS
 from ..model import ParsingModel
 from ..recipes import Recipe
 from ..settings import AUTO, Settings
@@ -99,8 +100,8 @@ def save_pipeline(
     spec = model.parser.spec
     settings = replace(
         settings,
-        encoder=model.record and model.record.name,
-        revision=model.record and model.record.revision,
+        encoder=model.record.name if model.record else None,
+        revision=model.record.revision if model.record else None,
         layers=spec.layers,
         mix=spec.mix,
         keep_subtypes=spec.keep_subtypes,
@@ -113,9 +114,9 @@ def save_pipeline(
     nlp = load_model_from_config(config, auto_fill=True)
     find_component(nlp).parsing_model = model
     nlp.meta["name"] = settings.parser
+    scores = model.about.get("dev_scores", {})
     nlp.meta["performance"] = {
-        f"{settings.parser}_{name}": score / (1 if name.endswith("spearman") else 100)
-        for name, score in model.about.get("dev_scores", {}).items()
+        f"{settings.parser}_{name}": scores[name] / 100 for name in METRICS if name in scores
     }
     with atomic_folder(path) as partial:
         nlp.to_disk(partial)

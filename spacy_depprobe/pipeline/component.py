@@ -44,7 +44,8 @@ class DependencyProbe(TrainablePipe):
     """Sets ``token.head``, ``token.dep_``, their confidences and the sentence boundaries."""
 
     def __init__(self, nlp: Language, name: str, settings: Settings) -> None:
-        self.vocab, self.name, self.settings, self.cfg = nlp.vocab, name, settings, {}
+        self.vocab, self.name, self.settings = nlp.vocab, name, settings
+        self.cfg: dict[str, Any] = {}
         self._language = nlp.lang or "xx"
         self._upstream: Upstream | None = None
         if settings.upstream is not None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
@@ -28,7 +29,7 @@ _FEATURES = re.compile(r"[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
 
 def one_sentence_doc(vocab: Vocab, words: Words) -> Doc:
     """The space after every word keeps an upstream transformer from joining any two."""
-    return Doc(vocab, words=list(words), sent_starts=[True] + [False] * (len(words) - 1))
+    return Doc(vocab, words=list(words), sent_starts=[n == 0 for n in range(len(words))])
 
 
 def annotated_doc(vocab: Vocab, sentence: ConlluSentence) -> Doc:
@@ -62,10 +63,10 @@ def _spacy_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
         found = get_trees(doc, with_whitespace=True)
         is_contiguous = all(each.tokens[-1] - each.tokens[0] < len(each.tokens) for each in found)
         if len(found) > 1 and is_contiguous and all(each.tree for each in found):
-            columns = doc._get_array_attrs()
+            columns: Any = doc._get_array_attrs()
             array = doc.to_array(columns)
             for each in found:
-                span = doc[each.tokens[0] : each.tokens[-1] + 1]
+                span: Any = doc[each.tokens[0] : each.tokens[-1] + 1]
                 yield span.as_doc(array_head=columns, array=array)
         elif len(doc):
             yield doc

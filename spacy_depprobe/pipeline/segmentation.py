@@ -59,7 +59,7 @@ def sentence_starts(doc: Doc) -> list[int]:
 def segment(doc: Doc, *, max_words: int) -> list[Segment]:
     """Running text is cut every ``max_words``; a longer sentence that was set is an error."""
     is_space, preset = doc.to_array(IS_SPACE).tolist(), doc.to_array(SENT_START).tolist()
-    starts, segments = sentence_starts(doc), []
+    starts, segments = sentence_starts(doc), list[Segment]()
     for start, end in zip(starts, [*starts[1:], len(doc)], strict=False):
         words = [index for index in range(start, end) if not is_space[index]]
         pieces = [words[first : first + max_words] for first in range(0, len(words), max_words)]

@@ -39,7 +39,7 @@ def _save_figures(result: Result, stem: Path) -> Iterator[dict[str, str]]:
 
 def _trees(result: Result) -> Iterator[dict[str, str]]:
     samples = {f"{t}, parsed from {s['source']}": s for t, s in result.get("samples", {}).items()}
-    samples |= {name: profile["sample"] for name, profile in result.get("parsers", {}).items()}
+    samples |= {name: p["sample"] for name, p in result.get("parsers", {}).items() if "sample" in p}
     for title, sample in samples.items():
         gold, predicted = sample["gold"], sample["predicted"]
         arcs = zip(

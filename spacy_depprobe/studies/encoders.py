@@ -47,7 +47,7 @@ def rank_encoders(
     found = open_treebank(treebank, max_words=plan.settings.max_sentence_words)
     for name in names:
         Checkpoint.find(name)  # A misspelt name should not wait for the others to finish.
-    ranking, curves = [], {}
+    ranking, curves = list[Result](), {}
     for name in dict.fromkeys(names):
         own = plan.with_settings(encoder=name, revision=None)
         curves[name], best = score_layers(found, own)
@@ -68,7 +68,7 @@ def rank_encoders(
             }
         )
     ranking.sort(key=lambda row: -row["score"])
-    result = plan.describe("encoders") | {
+    result: Result = plan.describe("encoders") | {
         "treebank": found.name,
         "ranking": ranking,
         "curves": curves,

@@ -145,7 +145,7 @@ def rank_sources(
         by_seed = plan.run("Scoring", count_agreement, calls)
     if save_joint is not None:
         plan.run("Saving", _save_joint, [(joints[0], Path(save_joint), language)])
-    result = plan.describe("rank") | {
+    result: Result = plan.describe("rank") | {
         "target": target.absolute().name,
         "method": "gold" if has_trees else "agreement",
         "sentences": len(words),

@@ -168,7 +168,7 @@ def transfer(
         "Testing", _test_target, [(jobs, target, predictions) for target in targets]
     )
 
-    result = plan.describe("transfer") | {"spread": {}, "samples": {}}
+    result: Result = plan.describe("transfer") | {"spread": {}, "samples": {}}
     result |= {"sources": [s.name for s in trainable], "targets": [t.name for t in targets]}
     count = len(plan.seeds)
     for target, outcome in zip(targets, outcomes, strict=True):

@@ -23,7 +23,7 @@ def _describe(sentence: ConlluSentence, word: int) -> str:
 
 def read_pair(gold: str | Path, predicted: str | Path) -> tuple[list[Sentence], list[Tree]]:
     """Gold sentences and the trees predicted for them, which need not be well formed."""
-    sentences, trees = [], []
+    sentences, trees = list[Sentence](), list[Tree]()
     for left, right in zip_longest(read_conllu(gold), read_conllu(predicted)):
         if left is None or right is None:
             shorter, longer = (gold, right) if left is None else (predicted, left)
