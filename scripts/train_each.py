@@ -1,6 +1,7 @@
 """Run `spacy train` for each converted treebank. project.yml has no loops."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -20,6 +21,7 @@ def train_each(args: argparse.Namespace) -> None:
         overrides = {f"paths.{split}": str(corpus / f"{split}.spacy") for split in ("train", "dev")}
         overrides |= {f"nlp.{name}": value for name, value in nlp.items()}
         train(args.config, args.output / treebank.name, use_gpu=args.gpu_id, overrides=overrides)
+        gc.collect()  # A finished pipeline holds its encoder in reference cycles.
 
 
 if __name__ == "__main__":

@@ -30,6 +30,18 @@ from .shards import (
 )
 
 _SHARD_WORDS = 4096
+#: torch copies this much on one thread. Once woken, its others spin and slow numpy's products.
+_SERIAL_COPY = 32768
+
+
+def _widened(halves: Any) -> Any:
+    """float16 as float32, which torch converts over ten times as fast as numpy."""
+    source = torch.from_numpy(halves).view(-1)
+    widened = numpy.empty(halves.shape, dtype=numpy.float32)
+    targets = torch.from_numpy(widened).view(-1).split(_SERIAL_COPY)
+    for target, part in zip(targets, source.split(_SERIAL_COPY), strict=True):
+        target.copy_(part)
+    return widened
 
 
 class FeatureStore:
@@ -137,6 +149,5 @@ class FeatureStore:
         joined = bytearray().join([self._reader.read(entries[words]) for words in sentences])
         halves = numpy.frombuffer(joined, dtype=FLOAT16).reshape(-1, self.encoder.width)
         if self.encoder.device.type == "cpu":
-            # torch widens float16 about eight times as fast as numpy.
-            return self.encoder.ops.asarray(torch.from_numpy(halves).float().numpy())
+            return self.encoder.ops.asarray(_widened(halves))
         return self.encoder.ops.asarray(halves).astype("float32")
