@@ -1,0 +1,34 @@
+"""The manual's examples run, its links lead somewhere, and its tables match the saved results."""
+
+import re
+import runpy
+
+import pytest
+from support import REPOSITORY
+
+PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+#: Examples that need the reader's own files are fenced as `py`.
+EXAMPLES = [pytest.param(code, id=page.name) for page in PAGES for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)]
+
+
+@pytest.mark.parametrize("code", EXAMPLES)
+def test_examples_run(code, monkeypatch, capsys):
+    monkeypatch.chdir(REPOSITORY)
+    exec(code, {})
+    assert "assert" in code or " ROOT " in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_tables_are_those_of_the_saved_results():
+    filled = runpy.run_path(str(REPOSITORY / "scripts" / "doc_tables.py"))["filled"]
+    for page in PAGES:
+        assert filled(page.read_text("utf-8")) == page.read_text("utf-8")
