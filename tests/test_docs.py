@@ -8,7 +8,11 @@ from support import REPOSITORY
 
 PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
 #: Examples that need the reader's own files are fenced as `py`.
-EXAMPLES = [pytest.param(code, id=page.name) for page in PAGES for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)]
+EXAMPLES = [
+    pytest.param(code, id=page.name)
+    for page in PAGES
+    for code in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
+]
 
 
 @pytest.mark.parametrize("code", EXAMPLES)

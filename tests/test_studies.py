@@ -44,6 +44,8 @@ def test_transfer_encodes_once_and_its_scores_are_those_of_its_predictions(
     assert result["spread"]["uas"][GERMAN.name][ENGLISH.name] == pytest.approx(
         statistics.stdev(by_seed)
     )
+    diagonal = statistics.mean(result["las"][name][name] for name in NAMES)
+    assert result["in_language_mean"]["las"] == pytest.approx(diagonal)
     with (tmp_path / "transfer.csv").open(encoding="utf-8-sig") as table:
         rows = list(csv.DictReader(table))
     assert [float(row["las"]) for row in rows] == [

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
 from typing import Any
 
 from ..results import Matrix, Result
@@ -101,12 +100,10 @@ def _transfer(result: Result) -> Summary:
     }
     columns |= {"joint": "all others together"} if "joint" in result else {}
     means = {
-        "in-language": [row[source] for source, row in scores.items() if source in row],
-        "zero-shot": [
-            x for source, row in scores.items() for target, x in row.items() if source != target
-        ],
+        "in-language": result.get("in_language_mean"),
+        "zero-shot": result.get("zero_shot_mean"),
     }
-    found = " and ".join(f"{fmean(values):.1f} {name}" for name, values in means.items() if values)
+    found = " and ".join(f"{x[result['metric']]:.1f} {name}" for name, x in means.items() if x)
     picks = zip(short_names(result["targets"]), choices, strict=True)
     advice = "; ".join(f"{name}: {row['best']}" for name, row in picks if row["best"])
     is_sample = any(name.endswith(_SAMPLE_SUFFIX) for name in result["targets"])

@@ -111,8 +111,18 @@ def _on_worker(
 
 def summarise(by_seed: Sequence[Scores]) -> tuple[Scores, Scores]:
     """Each score's mean over seeds, and its sample standard deviation (0 for one seed)."""
-    columns = {name: [scores[name] for scores in by_seed] for name in by_seed[0]}
+    columns = {
+        name: [scores[name] for scores in by_seed]
+        for name in by_seed[0]
+        if all(name in scores for scores in by_seed)
+    }
     return (
         {name: fmean(values) for name, values in columns.items()},
         {name: stdev(values) if len(values) > 1 else 0.0 for name, values in columns.items()},
     )
+
+
+def mean_of_groups(groups: Sequence[Sequence[Scores]]) -> dict[str, Any]:
+    """Each group has scores by seed. Their mean, with that mean's ``spread`` over seeds."""
+    mean, spread = summarise([summarise(seed)[0] for seed in zip(*groups, strict=True)])
+    return {**mean, "spread": spread}

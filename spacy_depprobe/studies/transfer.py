@@ -1,5 +1,6 @@
 """Train on every treebank and test on every treebank."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,14 +9,13 @@ from typing import Any
 from ..analysis.samples import choose_sample, sample_record
 from ..errors import DepProbeError, logger
 from ..files import protect_inputs, write_text
-from ..metrics import percentages
 from ..model.storage import stored_parser
 from ..results import Matrix, Result, save_result
 from ..treebank import Treebank, find_treebanks
 from ..weights import find_weights
-from .agreement import count_agreement, joint_job
 from .jobs import Job, content_of, dev_scores, evaluate_jobs, keep, recall, remembered
-from .plan import Plan, Scores, summarise
+from .leave_one_out import leave_each_out
+from .plan import Plan, Scores, mean_of_groups, summarise
 from .similarity import mean_angles, typological_similarity
 
 
@@ -43,41 +43,6 @@ def _test_target(
             lines = enumerate(target.read_lines("test"))
             write_text(path, (s.render(evaluation.parses[number]) for number, s in lines))
     return outcomes
-
-
-def _leave_out(joint: Job, jobs: Sequence[Job], target: Treebank) -> dict[str, Any]:
-    def compute() -> dict[str, Any]:
-        text = [s.words for s in target.read("train") + target.read("dev") or target.read("test")]
-        return {
-            "joint": next(evaluate_jobs([joint], target.read("test"))).scores,
-            "agreement": [percentages(counts) for counts in count_agreement(joint, jobs, text)],
-        }
-
-    key = ["leave out", [job.key() for job in (joint, *jobs)], content_of(target.files)]
-    return dict(remembered(key, compute))
-
-
-def _leave_each_out(plan: Plan, jobs: Sequence[Job], targets: Sequence[Treebank]) -> Result:
-    calls = []
-    for target in targets:
-        for seed in plan.seeds:
-            others = [job for job in jobs if job.seed == seed and job.treebanks[0] != target]
-            if not others:
-                raise DepProbeError(f"Leaving {target.name} out leaves no source")
-            calls.append(
-                (joint_job(plan, [job.treebanks[0] for job in others], seed), others, target)
-            )
-    outcomes = plan.run("Leaving out", _leave_out, calls)
-    joint, agreement, count = {}, dict[str, dict[str, float]](), len(plan.seeds)
-    for first in range(0, len(calls), count):
-        (_, others, target), by_seed = calls[first], outcomes[first : first + count]
-        mean, spread = summarise([outcome["joint"] for outcome in by_seed])
-        joint[target.name] = {**mean, "spread": spread}
-        for index, job in enumerate(others):
-            mean, _ = summarise([outcome["agreement"][index] for outcome in by_seed])
-            row = agreement.setdefault(job.treebanks[0].name, {})
-            row[target.name] = mean[plan.settings.kind.main_metric]
-    return {"joint": joint, "agreement": agreement}
 
 
 def _angles(jobs: Sequence[Job]) -> dict[str, Matrix]:
@@ -170,12 +135,13 @@ def transfer(
 
     result: Result = plan.describe("transfer") | {"spread": {}, "samples": {}}
     result |= {"sources": [s.name for s in trainable], "targets": [t.name for t in targets]}
-    count = len(plan.seeds)
+    count, groups = len(plan.seeds), defaultdict(list)
     for target, outcome in zip(targets, outcomes, strict=True):
         means: list[Scores] = []
         for index, source in enumerate(trainable):
-            by_seed = outcome[index * count : (index + 1) * count]
-            mean, spread = summarise([each["scores"] for each in by_seed])
+            by_seed = [each["scores"] for each in outcome[index * count : (index + 1) * count]]
+            mean, spread = summarise(by_seed)
+            groups["in_language_mean" if source == target else "zero_shot_mean"].append(by_seed)
             means.append(mean)
             for name in mean:
                 result.setdefault(name, {}).setdefault(source.name, {})[target.name] = mean[name]
@@ -184,9 +150,10 @@ def transfer(
         best = max(range(len(means)), key=lambda index: means[index][result["metric"]])
         sample = outcome[best * count]["sample"]
         result["samples"][target.name] = sample | {"source": trainable[best].name}
+    result |= {name: mean_of_groups(group) for name, group in groups.items()}
     result["angles"] = plan.run("Comparing", _angles, [(jobs,)])[0]
     result["lang2vec"] = typological_similarity({t.name: t.language for t in treebanks})
     if leave_one_out:
-        result |= _leave_each_out(plan, jobs, targets)
+        result |= leave_each_out(plan, jobs, targets)
     save_result(output, result, _rows(result, list(result["spread"])))
     return result
