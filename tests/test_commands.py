@@ -175,10 +175,13 @@ def test_a_large_treebank_does_not_drown_a_small_one():
 
 
 def test_the_benchmark_accounts_for_its_time(cli, model):
-    result = json.loads(cli("benchmark", TEST, "-m", model, "--repeats", 1, "--json").out)
+    result = json.loads(
+        cli("benchmark", TEST, "-m", model, "--repeats", 2, "--stock-repeats", 1, "--json").out
+    )
     assert result["words"] == sum(map(len, read_sentences(TEST)))
     assert result["operations_per_wordpiece"] == 2 * result["layers"][-1] * (
         4 * 32 * 32 + 2 * 32 * 64
     )
+    assert [len(result[name]["seconds"]) for name in ("component", "stock")] == [2, 1]
     assert tuple(result["time_shares"]) == STAGES
     assert all(result[name]["words_per_second"] > 0 for name in ("component", "stock", "limit"))

@@ -81,13 +81,23 @@ def _measure_limit() -> float:
     return operations_per_second(encoder.device, encoder.width)
 
 
+def _time_shares(runs: Sequence[dict[str, Any]]) -> dict[str, float]:
+    return {name: median(run["stages"][name] / run["seconds"] for run in runs) for name in STAGES}
+
+
 def measure_speed(
-    path: str | Path, subject: Subject | None = None, *, words: int | None = None, repeats: int = 3
+    path: str | Path,
+    subject: Subject | None = None,
+    *,
+    words: int | None = None,
+    repeats: int = 3,
+    stock_repeats: int | None = None,
 ) -> dict[str, Any]:
     """Words a second and peak memory, as medians of runs taken in turn on the same sentences.
 
     Each ``ratio`` is the component's speed over that entry's. A precision other than float32
-    adds an entry for the same parser in float32.
+    adds an entry for the same parser in float32. The stock pipe, by far the slowest, runs in
+    only the first ``stock_repeats`` rounds if that is given.
     """
     subject = subject or Subject()
     sentences = [sentence.words for sentence in subject.read(path, words)]
@@ -103,25 +113,32 @@ def measure_speed(
         workers["stock"] = stack.enter_context(fresh_process())
         workers["stock"].submit(_load_stock, folder, subject.gpu_id, sentences).result()
         runs: dict[str, list[dict[str, Any]]] = {name: [] for name in (*workers, "limit")}
-        bar = stack.enter_context(
-            progress_bar("Timing", total=repeats * len(workers), unit=" runs")
-        )
+        rounds = dict.fromkeys(workers, repeats) | {"stock": min(repeats, stock_repeats or repeats)}
+        bar = stack.enter_context(progress_bar("Timing", total=sum(rounds.values()), unit=" runs"))
         operations = about["wordpieces"] * about["operations_per_wordpiece"]
-        for _ in range(repeats):
+        for number in range(repeats):
             rate = workers["component"].submit(_measure_limit).result()
             runs["limit"].append({"seconds": operations / rate, "memory": {}})
-            for name, worker in workers.items():
-                runs[name].append(worker.submit(_run, sentences).result())
+            for name in (name for name in workers if number < rounds[name]):
+                runs[name].append(workers[name].submit(_run, sentences).result())
                 bar.update()
     own = runs["component"]
-    entries = {
+    entries: dict[str, dict[str, Any]] = {
         name: {
             "words_per_second": total / median(run["seconds"] for run in each),
-            "ratio": median(a["seconds"] / b["seconds"] for a, b in zip(each, own, strict=True)),
+            "ratio": median(a["seconds"] / b["seconds"] for a, b in zip(each, own, strict=False)),
+            "seconds": [run["seconds"] for run in each],
             **each[-1]["memory"],
         }
         for name, each in runs.items()
     }
     entries["limit"]["gflops"] = operations / median(run["seconds"] for run in runs["limit"]) / 1e9
-    shares = {name: median(run["stages"][name] / run["seconds"] for run in own) for name in STAGES}
-    return {**about, "words": total, "repeats": repeats, **entries, "time_shares": shares}
+    if "float32" in runs:
+        entries["float32"]["time_shares"] = _time_shares(runs["float32"])
+    return {
+        **about,
+        "words": total,
+        "repeats": repeats,
+        **entries,
+        "time_shares": _time_shares(own),
+    }

@@ -61,7 +61,9 @@ def benchmark(args: Arguments) -> None:
         }
         tables = [Table.of(result["runs"], columns)]
     else:
-        result = measure_speed(args.input, subject, words=args.words, repeats=args.repeats)
+        result = measure_speed(
+            args.input, subject, **given(args, "words", "repeats", "stock_repeats")
+        )
         rows = [
             {"name": name, **result[name]}
             for name in ("component", "float32", "stock", "limit")
@@ -106,6 +108,9 @@ def add_commands(commands: Any) -> None:
         default=3,
         metavar="N",
         help="paired runs to take medians of (default: 3)",
+    )
+    add(
+        "--stock-repeats", type=count, metavar="N", help="run the slow stock pipe in only N of them"
     )
     add(
         "--scaling",

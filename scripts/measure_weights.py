@@ -1,0 +1,65 @@
+"""Score the shipped weights, and adapting from them, for docs/results.md.
+
+Usage: measure_weights.py SMALL13 OUTPUT.json
+"""
+
+import sys
+from pathlib import Path
+
+from spacy_depprobe.evaluation import evaluate_models
+from spacy_depprobe.files import write_json
+from spacy_depprobe.model import ParsingModel, load_weights
+from spacy_depprobe.settings import Settings
+from spacy_depprobe.studies.jobs import store_for
+from spacy_depprobe.studies.plan import summarise
+from spacy_depprobe.training import TrainingData, train
+from spacy_depprobe.treebank import Treebank, find_treebanks
+from spacy_depprobe.weights import find_weights, shipped_names
+
+ARCPROBE = Settings(parser="arcprobe")
+ADAPTED_TO = ("UD_Basque-BDT", "UD_Turkish-IMST")
+SIZES, SEEDS = (20, 100, 500), (41, 42, 43)
+
+
+def shipped(name: str) -> ParsingModel:
+    parser = name.partition("-")[0]
+    return load_weights(find_weights(name, parser=parser, language="xx"), Settings(parser=parser))
+
+
+def test_scores(models: list[ParsingModel], treebank: Treebank) -> list[dict[str, float]]:
+    evaluations = evaluate_models(models, treebank.read("test"), store_for(ARCPROBE))
+    return [{"las": evaluation.scores["las"]} for evaluation in evaluations]
+
+
+def after_training(treebank: Treebank, size: int, *, adapt: bool) -> list[float]:
+    data, models = TrainingData.from_treebanks([treebank], max_sentences=size), []
+    store = store_for(ARCPROBE)
+    for seed in SEEDS:
+        if adapt:
+            model = shipped("arcprobe-multilingual")
+        else:
+            model = ParsingModel.create(ARCPROBE, data.sentences, seed=seed, encoder=store.encoder)
+        train(model, data, ARCPROBE.kind.recipe, seed=seed, store=store)
+        models.append(model)
+    return [each["las"] for each in summarise(test_scores(models, treebank))]
+
+
+def measure(root: Path, output: Path) -> None:
+    treebanks, names = find_treebanks(root), shipped_names()
+    models = [shipped(name) for name in names]
+    scores = {t.name: dict(zip(names, test_scores(models, t), strict=True)) for t in treebanks}
+    adapting = {
+        treebank.name: {
+            way: {size: after_training(treebank, size, adapt=way == "adapted") for size in SIZES}
+            for way in ("fresh", "adapted")
+        }
+        for treebank in treebanks
+        if treebank.name in ADAPTED_TO
+    }
+    write_json(output, {"shipped": scores, "adapting": adapting})
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 3:
+        sys.exit(__doc__)
+    measure(*map(Path, sys.argv[1:]))
