@@ -1,0 +1,237 @@
+"""Rewrite the manual's tables from docs/results, and so keep the two from drifting apart.
+
+A table stands between `<!-- table NAME -->` and `<!-- end -->`, where NAME is a function here.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from spacy_depprobe.report.summaries import short_names
+from spacy_depprobe.tables import format_cell
+
+DOCS = Path(__file__).parents[1] / "docs"
+Rows = Iterator[list[Any]]
+LANGUAGES = {"en": "English", "ko": "Korean", "tr": "Turkish"}
+#: The predictor, and the paper's ρ and τw for LAS and for UAS in its Tables 1 and 2.
+PREDICTORS = {
+    "ArcProbe": ("arcprobe {}", "", ""),
+    "Ranking without annotation": ("arcprobe agreement", "", ""),
+    "DepProbe": ("depprobe {}", ".97 / .88", ".94 / .85"),
+    "DirProbe (UAS)": ("dirprobe UAS", "", ".91 / .81"),
+    "lang2vec": ("lang2vec", ".86 / .72", ".80 / .70"),
+    "Structural angle (DepProbe's B)": ("depprobe structural angle", ".68 / .42", ".60 / .43"),
+    "Depth angle (DirProbe's C)": ("dirprobe depth angle", ".62 / .34", ".53 / .35"),
+    "Relation angle (DepProbe's L)": ("depprobe relation angle", ".73 / .55", ".65 / .53"),
+}
+
+
+def load(name: str) -> Any:
+    return json.loads((DOCS / "results" / f"{name}.json").read_bytes())
+
+
+def spread(scores: Any, metric: str, digits: int = 1) -> str:
+    return f"{scores[metric]:.{digits}f} ± {scores['spread'][metric]:.{max(2, digits)}f}"
+
+
+def predictors(name: str) -> dict[str, Any]:
+    return {row["predictor"]: row for row in load(f"{name}/correlate")["predictors"]}
+
+
+def probes() -> Rows:
+    found = load("treebanks")
+    yield ["Parser", "Score", *LANGUAGES.values()]
+    for name, metrics in {
+        "arcprobe": "las uas head_ece",
+        "depprobe": "las uas uuas rel_acc head_ece",
+        "dirprobe": "uas",
+        "structural": "uuas root_acc distance_spearman depth_spearman",
+        "arcprobe, random encoder": "las uas",
+        "depprobe, random encoder": "las uas",
+        "adjacent": "uas uuas",
+    }.items():
+        for metric in metrics.split():
+            digits = 3 if metric.endswith(("ece", "spearman")) else 1
+            yield [name, metric, *(spread(found[c][name], metric, digits) for c in LANGUAGES)]
+
+
+def full_parsers() -> Rows:
+    yield ["Treebank", "Parser", "LAS", "UAS"]
+    for code, parsers in load("treebanks").items():
+        for name, scores in parsers.items():
+            if name.startswith(("biaffine", "graph", "transition")):
+                yield [LANGUAGES[code], name, scores["las"], scores["uas"]]
+
+
+def transfer_means() -> Rows:
+    yield ["Parser", "LAS in-language", "LAS zero-shot", "UAS in-language", "UAS zero-shot"]
+    for name in ("arcprobe", "depprobe", "dirprobe", "biaffine"):
+        result = load(f"small13/{name}/transfer")
+        means = (result["in_language_mean"], result["zero_shot_mean"])
+        cells = [(each, metric) for metric in ("las", "uas") for each in means]
+        shown = [spread(*cell) if len(result["seeds"]) > 1 else cell[0][cell[1]] for cell in cells]
+        yield [name, *(["", "", *shown[2:]] if name == "dirprobe" else shown)]
+
+
+def joint() -> Rows:
+    result = load("small13/arcprobe/transfer")
+    best = (max(r[t] for s, r in result["las"].items() if s != t) for t in result["targets"])
+    yield ["ArcProbe, with no data in the target language", "Mean LAS"]
+    yield ["Trained on the other 12 together", spread(result["joint_mean"], "las")]
+    yield ["Trained on the best single source, chosen by test LAS", fmean(best)]
+
+
+def project_matrix() -> Rows:
+    result = load("small13/project/transfer")
+    names = short_names(result["targets"])
+    yield ["Trained on ↓", *(name[:3] for name in names)]
+    for name, row in zip(names, result["las"].values(), strict=True):
+        yield [name, *map(round, row.values())]
+
+
+def unannotated() -> Rows:
+    found = predictors("small13/unannotated")
+    yield ["Ranked by", "Mean τw per target", "LAS lost by the first pick"]
+    for title, name in {
+        "Agreement on the train and dev text": "arcprobe agreement",
+        "Agreement on 200 sentences": "rank200",
+        "Agreement on 50 sentences": "rank50",
+        "lang2vec": "lang2vec",
+    }.items():
+        yield [title, f"{found[name]['target_tau']:.2f}", found[name]["target_lost"]]
+
+
+def _correlations(reference: str) -> Rows:
+    by_las, by_uas = predictors(f"small13/{reference}"), predictors(f"small13/{reference}-uas")
+    overall = ["LAS ρ / τw", "Paper", "UAS ρ / τw", "Paper"]
+    yield ["Predictor", *overall, "τw per target", "LAS lost by the first pick"]
+    for title, (name, *paper) in PREDICTORS.items():
+        las, uas = by_las[name.format("LAS")], by_uas[name.format("UAS")]
+        ours = [f"{row['rho']:.2f} / {row['tau']:.2f}".replace("0.", ".") for row in (las, uas)]
+        per_target = f"{las['target_tau']:.2f}".replace("0.", ".")
+        yield [title, ours[0], paper[0], ours[1], paper[1], per_target, las["target_lost"]]
+
+
+def against_frozen() -> Rows:
+    return _correlations("biaffine")
+
+
+def against_fine_tuned() -> Rows:
+    return _correlations("biaffine_finetuned")
+
+
+def fine_tuned() -> Rows:
+    sources = load("small13/biaffine_finetuned/transfer")["sources"]
+    yield ["In-language LAS", *short_names(sources), "Mean"]
+    for name in ("biaffine", "biaffine_finetuned"):
+        own = [load(f"small13/{name}/transfer")["las"][source][source] for source in sources]
+        yield [name, *own, fmean(own)]
+
+
+def shipped() -> Rows:
+    found = load("weights")["shipped"]
+    unseen = ("Arabic", "Basque", "Hebrew", "Hindi", "Italian", "Turkish")
+    yield ["Test LAS", *next(iter(found.values()))]
+    for name, scores in zip(short_names(list(found)), found.values(), strict=True):
+        yield [name + " (unseen)" * (name in unseen), *(each["las"] for each in scores.values())]
+
+
+def adapting() -> Rows:
+    yield ["Treebank", "Start", "20 sentences", "100", "500"]
+    for treebank, ways in load("weights")["adapting"].items():
+        for way, sizes in ways.items():
+            yield [treebank, way, *(f"{mean:.1f} ± {sd:.2f}" for mean, sd in sizes.values())]
+
+
+def raw_text() -> Rows:
+    yield ["Treebank", "LAS, gold words", "LAS, raw text", "Words F1", "Sentences F1"]
+    yield from ([name, *scores.values()] for name, scores in load("raw_text").items())
+
+
+def layers() -> Rows:
+    rows = load("layers/layers")["layers"]
+    yield ["Layer", *(row["layer"] for row in rows)]
+    yield from ([metric, *(row[metric] for row in rows)] for metric in ("uuas", "rel_acc"))
+
+
+def encoders() -> Rows:
+    yield ["Treebank", "Encoder", "Dev LAS", "Layers", "Wordpieces a word", "Million parameters"]
+    for name in ("Hebrew-HTB", "Turkish-IMST"):
+        for row in load(f"encoders/{name}/encoders")["ranking"]:
+            cost = [row["pieces_per_word"], round(row["parameters"] / 1e6)]
+            yield [name, row["encoder"].partition("/")[2], row["score"], row["layers"], *cost]
+
+
+def errors() -> Rows:
+    parsers = load("analyze/analyze")["parsers"]
+    lengths = ("root", "1", "2", "5", "10+")
+    yield ["LAS by dependency length", *lengths, "Non-projective arcs"]
+    for name, profile in parsers.items():
+        las = {row["bin"]: row["las"] for row in profile["by_dependency_length"]}
+        yield [name, *(las[length] for length in lengths), profile["by_projectivity"][1]["las"]]
+
+
+def limit() -> Rows:
+    results = [load(f"speed/{name}") for name in ("english", "korean")]
+    yield ["", "English-EWT test", "Korean-GSD test"]
+    names = {"limit": "The limit", "float32": "float32", "component": "int8", "stock": "Stock pipe"}
+    for key, title in names.items():
+        yield [f"{title}, words/s", *(round(r[key]["words_per_second"]) for r in results)]
+    for title, key, scale in (
+        ("as % of the limit", "limit", 100),
+        ("× the stock pipe", "stock", 1),
+    ):
+        yield [f"float32 {title}", *(scale * _speed_up(r["float32"], r[key]) for r in results)]
+    yield ["int8 × float32", *(f"{r['float32']['ratio']:.2f}" for r in results)]
+    outside = (100 * (1 - r["float32"]["time_shares"]["encoder"]) for r in results)
+    yield ["float32 time outside the encoder, %", *outside]
+    for key in ("float32", "component", "stock"):
+        yield [f"{names[key]}, peak MB", *(round(r[key]["peak_mb"]) for r in results)]
+    for precision in ("float32", "int8"):
+        yield [f"{precision}, LAS", *(f"{r['las'][precision]:.2f}" for r in results)]
+
+
+def _speed_up(own: Any, other: Any) -> float:
+    ratios = sorted(b / a for a, b in zip(own["seconds"], other["seconds"], strict=False))
+    return float(ratios[len(ratios) // 2])
+
+
+def speed_against_las() -> Rows:
+    yield ["Parser", "Encoder and layers", "Precision", "Words/s", "LAS"]
+    yield from (list(row.values()) for row in load("speed/choices")["rows"])
+
+
+def scaling() -> Rows:
+    yield ["Task", "Words", "Seconds", "Peak MB"]
+    for run in load("speed/scaling")["runs"]:
+        yield [run["task"], run["words"], run["seconds"], round(run["peak_mb"])]
+
+
+def gpu() -> Rows:
+    result = load("speed/gpu")
+    yield ["", "Words/s", "Peak GPU MB"]
+    for key, title in {"component": "float16", "float32": "float32", "stock": "Stock pipe"}.items():
+        yield [title, round(result[key]["words_per_second"]), round(result[key]["peak_gpu_mb"])]
+
+
+def _markdown(name: str) -> str:
+    header, *rows = globals()[name]()
+    lines = (header, ["---"] * len(header), *rows)
+    return "".join(f"| {' | '.join(format_cell(c, 1) for c in line)} |\n" for line in lines)
+
+
+def filled(page: str) -> str:
+    return re.sub(
+        r"(<!-- table (\w+) -->\n).*?(?=<!-- end -->)",
+        lambda found: f"{found[1]}\n{_markdown(found[2])}\n",
+        page,
+        flags=re.DOTALL,
+    )
+
+
+if __name__ == "__main__":
+    for path in DOCS.glob("*.md"):
+        path.write_text(filled(path.read_text("utf-8")), "utf-8")
