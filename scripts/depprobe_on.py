@@ -18,7 +18,7 @@ def treebank_root(given: str) -> Path:
     if given != "assets":
         return Path(given).expanduser()
     fetched = Path("assets/ud")
-    if not fetched.exists():
+    if not any(fetched.glob("*/")):
         print("Using the model-labelled sample: its scores are a demonstration.", file=sys.stderr)
         return Path("assets/sample")
     return fetched

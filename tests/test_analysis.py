@@ -39,6 +39,7 @@ def test_equal_predictors_differ_at_the_nominal_rate():
     "text",
     [
         ",a,b\na,80.5,30\nb,40,70\n",
+        "b,a,Source\n30,80.5,a\n70,40,b\n",
         "\ufeffsource;a;b\r\na;80,5;30\r\nb;40;70\r\n;;\r\n",
         "LAS\t\t\n\ta\tb\na\t80.5%\t30\nb\t 40\t70",
         "target,source,las\na,a,80.5\nb,a,30\na,b,40\nb,b,70\n",

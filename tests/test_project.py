@@ -32,8 +32,8 @@ def run(*command, cwd, **variables):
 
 
 def copy_of(names, folder):
-    folder.mkdir(exist_ok=True)
     for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (shutil.copytree if (REPOSITORY / name).is_dir() else shutil.copy)(
             REPOSITORY / name, folder / name
         )
@@ -54,7 +54,8 @@ def commit(folder):
 @pytest.fixture
 def project(tmp_path, tiny):
     folder = copy_of(
-        ["project.yml", "configs", "scripts", "assets/sample"], tmp_path / "my project"
+        ["project.yml", "configs", "scripts", "assets/sample", "assets/ud/.gitkeep"],
+        tmp_path / "my project",
     )
     config = folder / "configs" / "depprobe.cfg"
     config.write_text(

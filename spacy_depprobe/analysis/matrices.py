@@ -52,6 +52,7 @@ def read_csv_matrix(path: str | Path, *, metric: str) -> Matrix:
     ((_, header), *rows), delimiter = _read_rows(Path(path))
     columns, matrix = [cell.lower() for cell in header], Matrix()
     is_long = "source" in columns and "target" in columns
+    names = columns.index("source") if "source" in columns else 0
     scores = [name for name in columns if name not in ("source", "target", "")]
     if is_long and metric not in scores and len(scores) != 1:
         raise DepProbeError(f"{path}: expected one score column, or one named {metric}")
@@ -59,7 +60,8 @@ def read_csv_matrix(path: str | Path, *, metric: str) -> Matrix:
         where = f"{path}, line {number}"
         if any(cells[len(header) :]) or any(header[len(cells) :]):
             raise DepProbeError(f"{where}: {len(cells)} cells, but the header has {len(header)}")
-        entries = [(cells[0], *pair) for pair in zip(header[1:], cells[1:], strict=False)]
+        entries = [(cells[names], *pair) for pair in zip(header, cells, strict=False)]
+        del entries[names]
         if is_long:
             wanted = ("source", "target", metric if metric in scores else scores[0])
             source, target, cell = (cells[columns.index(name)] for name in wanted)
