@@ -7,11 +7,18 @@ import spacy
 from support import GERMAN, TEST
 
 from spacy_depprobe.catalog import MBERT
+from spacy_depprobe.encoder.checkpoint import Checkpoint
 from spacy_depprobe.errors import DepProbeError
 from spacy_depprobe.model.storage import unpack
 from spacy_depprobe.weights import find_weights, shipped_names
 
 SHIPPED = ["arcprobe-en", "arcprobe-multilingual", "depprobe-en", "depprobe-multilingual"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _downloaded():
+    """A download shows its progress, which is not the loader's noise."""
+    Checkpoint.find(MBERT)
 
 
 @pytest.mark.parametrize("initialise", [False, True])

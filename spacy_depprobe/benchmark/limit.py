@@ -5,14 +5,14 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 import torch
 
 from ..encoder.encoder import Encoder
 from ..encoder.runners import HAS_ONEDNN, PrepackedLinear
 
-_SECONDS_EACH = 1.0
+#: A CPU multiplies faster in a short burst than it can keep up, as parsing has to.
+_TRIAL_SECONDS, _SUSTAINED_SECONDS = 0.3, 6.0
 
 
 def synchronise() -> None:
@@ -40,14 +40,15 @@ def operations_per_piece(encoder: Encoder, layers: list[int]) -> int:
     )
 
 
-def _typical_seconds(product: Callable[[], object]) -> float:
-    times, started = list[float](), time.perf_counter()
-    while len(times) < 3 or time.perf_counter() - started < _SECONDS_EACH:
-        before = time.perf_counter()
+def _mean_seconds(product: Callable[[], object], duration: float) -> float:
+    product()
+    synchronise()
+    count, started = 0, time.perf_counter()
+    while count < 3 or time.perf_counter() - started < duration:
         product()
         synchronise()
-        times.append(time.perf_counter() - before)
-    return median(times)
+        count += 1
+    return (time.perf_counter() - started) / count
 
 
 def operations_per_second(device: torch.device, width: int) -> float:
@@ -59,5 +60,7 @@ def operations_per_second(device: torch.device, width: int) -> float:
     if device.type == "cpu" and HAS_ONEDNN:
         layers.append(PrepackedLinear(linear))
     with torch.no_grad():
-        seconds = min(_typical_seconds(partial(layer, inputs)) for layer in layers)
+        products = [partial(layer, inputs) for layer in layers]
+        fastest = min(products, key=lambda product: _mean_seconds(product, _TRIAL_SECONDS))
+        seconds = _mean_seconds(fastest, _SUSTAINED_SECONDS)
     return 2 * rows * linear.weight.numel() / seconds

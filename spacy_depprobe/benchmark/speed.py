@@ -109,11 +109,13 @@ def measure_speed(
             plain = replace(subject, overrides={**subject.overrides, "precision": "float32"})
             workers["float32"] = stack.enter_context(fresh_process())
             workers["float32"].submit(_load_component, plain, path, sentences).result()
-        folder = workers["component"].submit(_encoder_folder).result()
-        workers["stock"] = stack.enter_context(fresh_process())
-        workers["stock"].submit(_load_stock, folder, subject.gpu_id, sentences).result()
+        stock_rounds = repeats if stock_repeats is None else min(repeats, stock_repeats)
+        if stock_rounds > 0:
+            folder = workers["component"].submit(_encoder_folder).result()
+            workers["stock"] = stack.enter_context(fresh_process())
+            workers["stock"].submit(_load_stock, folder, subject.gpu_id, sentences).result()
         runs: dict[str, list[dict[str, Any]]] = {name: [] for name in (*workers, "limit")}
-        rounds = dict.fromkeys(workers, repeats) | {"stock": min(repeats, stock_repeats or repeats)}
+        rounds = {name: stock_rounds if name == "stock" else repeats for name in workers}
         bar = stack.enter_context(progress_bar("Timing", total=sum(rounds.values()), unit=" runs"))
         operations = about["wordpieces"] * about["operations_per_wordpiece"]
         for number in range(repeats):

@@ -109,9 +109,7 @@ def add_commands(commands: Any) -> None:
         metavar="N",
         help="paired runs to take medians of (default: 3)",
     )
-    add(
-        "--stock-repeats", type=count, metavar="N", help="run the slow stock pipe in only N of them"
-    )
+    add("--stock-repeats", type=int, metavar="N", help="run the slow stock pipe in only N of them")
     add(
         "--scaling",
         action="store_true",

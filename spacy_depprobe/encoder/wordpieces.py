@@ -14,8 +14,8 @@ from ..trees import Words
 
 Ints = NDArray[numpy.int64]
 #: A batch this large multiplies at full speed, so it is closed rather than padded further.
-_EFFICIENT_PIECES = 256
-_TOLERATED_PADDING = 0.03
+_EFFICIENT_PIECES = 160
+_TOLERATED_PADDING = 0.005
 _UNKNOWN_SHARE, _UNKNOWN_AFTER_WORDS = 0.2, 20
 
 
@@ -62,7 +62,7 @@ def _group_by_length(lengths: list[int], *, max_pieces: int, tight: bool) -> Ite
         if group:
             padded = lengths[group[0]] * (len(group) + 1)
             padding = padded - real - lengths[index]
-            tolerated = _TOLERATED_PADDING * padded if real >= _EFFICIENT_PIECES else 16
+            tolerated = _TOLERATED_PADDING * padded if real >= _EFFICIENT_PIECES else 8
             if padded > max_pieces or (tight and padding > tolerated):
                 yield group
                 group, real = [], 0
