@@ -17,6 +17,8 @@ def _unwrap(value):
 def _on_device(function):
     def call(*arguments, **keywords):
         result = function(*_unwrap(arguments), **{k: _unwrap(v) for k, v in keywords.items()})
+        if isinstance(result, list) and all(isinstance(x, numpy.ndarray) for x in result):
+            return list(map(StrictArray, result))
         is_array = isinstance(result, numpy.ndarray | numpy.generic)
         return StrictArray(numpy.asarray(result)) if is_array else result
 
@@ -53,7 +55,7 @@ for _name in ["add", "sub", "mul", "truediv", "matmul", "pow"]:
     setattr(StrictArray, f"__{_name}__", _on_device(_operation))
     setattr(StrictArray, f"__i{_name}__", _on_device(getattr(operator, f"i{_name}")))
     setattr(StrictArray, f"__r{_name}__", _on_device(lambda a, b, apply=_operation: apply(b, a)))
-for _name in ["neg", "getitem", "setitem"]:
+for _name in ["neg", "eq", "getitem", "setitem"]:
     setattr(StrictArray, f"__{_name}__", _on_device(getattr(operator, _name)))
 
 

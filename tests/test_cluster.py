@@ -4,7 +4,9 @@ import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
+import pytest
 from distributed import LocalCluster
 from support import SAMPLE
 
@@ -21,6 +23,7 @@ def test_transfer_survives_a_killed_worker(tiny, cache, tmp_path, monkeypatch):
     }
     on_loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
     with (
+        mock.patch.dict(os.environ),  # Dask sets thread limits that later tests would inherit.
         LocalCluster(n_workers=2, threads_per_worker=1, **on_loopback) as cluster,
         ThreadPoolExecutor(1) as thread,
     ):
@@ -36,5 +39,10 @@ def test_transfer_survives_a_killed_worker(tiny, cache, tmp_path, monkeypatch):
         on_cluster = running.result(timeout=300)
     monkeypatch.setenv("DEPPROBE_CACHE", str(tmp_path / "another store"))
     here = transfer(SAMPLE, None, Plan(**own))
-    for part in ("las", "uas", "uuas", "rel_acc", "spread", "samples"):
-        assert on_cluster[part] == here[part]
+    assert on_cluster["samples"] == here["samples"]
+    for metric in ("las", "uas", "uuas", "rel_acc", "root_acc"):
+        assert on_cluster[metric] == here[metric]
+        assert on_cluster["spread"][metric] == here["spread"][metric]
+    # Workers have one thread, which changes the last bits of a probability.
+    for source, row in here["head_ece"].items():
+        assert on_cluster["head_ece"][source] == pytest.approx(row, abs=1e-5)

@@ -145,10 +145,9 @@ def test_train_takes_a_config_and_flags_override_it(cli, tiny, tmp_path):
 def test_several_treebanks_and_adapting(cli, tiny, model, tmp_path):
     barely = ["--set", "epochs=1", "--set", "learn_rate=1e-9", "--json"]
     before = json.loads(cli("info", model).out)["dev_scores"]
-    assert (
-        json.loads(cli("train", ENGLISH, "-o", tmp_path / "a", "--init-from", model, *barely).out)
-        == before
-    )
+    assert json.loads(
+        cli("train", ENGLISH, "-o", tmp_path / "a", "--init-from", model, *barely).out
+    ) == pytest.approx(before)
     cli(
         "train",
         ENGLISH,

@@ -12,12 +12,13 @@ from spacy_depprobe.training import state
 
 #: Runs the command, and sends itself a signal at the nth call of a method.
 DYING = """
-import os, sys
+import os, signal, sys
 from spacy_depprobe.cli import main
 from spacy_depprobe.encoder import store
 from spacy_depprobe.model import ParsingModel
 from spacy_depprobe.training import state
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs ignore it.
 store._SHARD_WORDS, state.SAVE_INTERVAL = 40, 0
 owner, name, number = {where}
 method, calls = getattr(owner, name), []
