@@ -7,14 +7,14 @@ run side by side, each with --only. When all are there, the weights in the packa
 import argparse
 import gc
 import logging
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy
 import torch
-from language_data import HELD_OUT, Release
+from language_data import HARD_TO_SEGMENT, HELD_OUT, NEW_TO_MBERT, Release
 
 from spacy_depprobe import weights
 from spacy_depprobe.config.files import DEFAULT_SEED
@@ -22,6 +22,7 @@ from spacy_depprobe.config.registry import FAST_ENCODER, MBERT
 from spacy_depprobe.config.settings import PRECISIONS, Settings
 from spacy_depprobe.encoder.base import BaseEncoder, Vectors
 from spacy_depprobe.encoder.opening import make_encoder
+from spacy_depprobe.encoder.store import FeatureStore
 from spacy_depprobe.model import ParsingModel, load_weights, save_weights
 from spacy_depprobe.model.evaluation import dev_scores
 from spacy_depprobe.system.device import use_device
@@ -38,6 +39,10 @@ ALL = tuple(shipped_languages())
 NOT_HELD_OUT = tuple(code for code in ALL if code not in HELD_OUT)
 
 
+#: Shares by √size would leave English, with ten times the usual data, barely read.
+_EMPHASIS = {"en": 1.8, **dict.fromkeys(NEW_TO_MBERT, 2.0)}
+
+
 @dataclass(frozen=True)
 class Part:
     codes: Sequence[str]
@@ -45,47 +50,36 @@ class Part:
     recipe: dict[str, Any]
     #: An earlier part whose weights this one continues.
     start: str | None = None
+    emphasis: Mapping[str, float] = field(default_factory=dict)
 
 
 def _settings(head: str, encoder: str, layers: tuple[int, ...], **options: int) -> Settings:
-    mix = len(layers) > 1
-    return Settings(
-        parser=head, encoder=encoder, revision=REVISION, layers=layers, mix=mix, options=options
-    )
+    return Settings(parser=head, encoder=encoder, revision=REVISION, layers=layers, options=options)
 
 
-_PARSER = Part(
-    ALL,
-    _settings(
-        "spelling",
-        MBERT,
-        (4, 5, 6, 7),
-        buckets=2**18,
-        spelling_width=96,
-        input_width=320,
-        lstm_layers=3,
-        lstm_width=320,
-        hidden_width=384,
-    ),
-    {"epochs": 30, "batch_size": 384, "learn_rate": 2.5e-3, "beta2": 0.95},
-)
-_SEGMENTER = Part(
-    ALL,
-    _settings("segmenter", MBERT, (4,), buckets=2**18),
-    {"epochs": 4, "batch_size": 128, "learn_rate": 5e-3, "beta2": 0.95},
-)
+_PARSER = _settings("spelling", MBERT, (6, 7), buckets=2**18, input_width=256)
+_PARSING = {"batch_size": 112, "beta2": 0.95, "dropout": 0.2, "weight_decay": 0.05}
+_SEGMENTER = _settings("segmenter", MBERT, (4,), buckets=2**18)
+_SEGMENTING = {"batch_size": 48, "learn_rate": 4e-3, "beta2": 0.95, "dropout": 0.2}
 _FAST_ENGLISH = Part(
     ("en",),
     _settings("spelling", FAST_ENCODER, (0,), lstm_width=160, hidden_width=128),
     {"epochs": 30, "batch_size": 80, "learn_rate": 5e-3, "beta2": 0.95, "dropout": 0.2},
 )
 PARTS = {
-    "spelling-multilingual": _PARSER,
-    "segmenter-multilingual": _SEGMENTER,
-    "fast-multilingual": Part(
+    "spelling-held-out": Part(
+        NOT_HELD_OUT, _PARSER, _PARSING | {"epochs": 9, "learn_rate": 3.5e-3}, emphasis=_EMPHASIS
+    ),
+    "spelling-multilingual": Part(
         ALL,
-        _settings("spelling", FAST_ENCODER, (0,), buckets=2**18, lstm_width=256, hidden_width=256),
-        {"epochs": 25, "batch_size": 384, "learn_rate": 4e-3, "beta2": 0.95, "dropout": 0.2},
+        _PARSER,
+        _PARSING | {"epochs": 9, "learn_rate": 2.5e-3},
+        start="spelling-held-out",
+        emphasis=_EMPHASIS | dict.fromkeys(HELD_OUT, 1.7),
+    ),
+    "segmenter-held-out": Part(NOT_HELD_OUT, _SEGMENTER, _SEGMENTING | {"epochs": 1}),
+    "segmenter-multilingual": Part(
+        ALL, _SEGMENTER, _SEGMENTING | {"epochs": 3}, start="segmenter-held-out"
     ),
     "fast-en-first": _FAST_ENGLISH,
     "fast-en": replace(
@@ -99,8 +93,6 @@ PARTS = {
         Settings(parser="segmenter", layers=(), options={"buckets": 2**16}),
         {"epochs": 3, "batch_size": 24},
     ),
-    "spelling-held-out": replace(_PARSER, codes=NOT_HELD_OUT),
-    "segmenter-held-out": replace(_SEGMENTER, codes=NOT_HELD_OUT),
 }
 
 
@@ -143,24 +135,34 @@ def _calibrate(model: ParsingModel, data: TrainingData, source: Any) -> None:
     model.calibration, model.about["dev_scores_by_language"] = pooled, scores
 
 
+def _treebanks(codes: Iterable[str]) -> list[str]:
+    return [shipped_languages()[code].treebank for code in codes]
+
+
 def build(part: Part, release: Release, precision: str, work: Path) -> ParsingModel:
     settings, data = part.settings, release.training_data(part.codes)
+    emphasis = dict(zip(_treebanks(part.emphasis), part.emphasis.values(), strict=True))
+    data = replace(data, emphasis=emphasis)
     if settings.encoder == MBERT:
         settings = replace(settings, precision=precision)
     recipe, encoder = replace(settings.kind.recipe, **part.recipe), make_encoder(settings)
-    store: Any = VectorsOnDevice(encoder) if encoder.device.type == "cuda" else None
+    store: Any = (VectorsOnDevice if encoder.device.type == "cuda" else FeatureStore)(encoder)
+    start = load_weights(work / f"{part.start}{weights.SUFFIX}", settings) if part.start else None
+    seed = DEFAULT_SEED + bool(start)
     if settings.parser == "segmenter":
-        model = train_segmenter(data, settings, recipe, seed=DEFAULT_SEED, store=store)
-    else:
-        model = (
-            load_weights(work / f"{part.start}{weights.SUFFIX}", settings)
-            if part.start
-            else ParsingModel.create(settings, data.sentences, seed=DEFAULT_SEED, encoder=encoder)
+        plain = _treebanks(set(ALL) - set(HARD_TO_SEGMENT))
+        model = train_segmenter(
+            data, settings, recipe, seed=seed, start=start, store=store, plain=plain
         )
-        train(model, data, recipe, seed=DEFAULT_SEED + bool(part.start), store=store)
-        _calibrate(model, data, store or encoder)
+    else:
+        model = start or ParsingModel.create(settings, data.sentences, seed=seed, encoder=encoder)
+        if start:
+            model.extend(data.sentences)
+        model.head.mixed_precision = precision == "bfloat16"
+        train(model, data, recipe, seed=seed, store=store)
+        _calibrate(model, data, store)
         if part.codes == NOT_HELD_OUT:
-            model.calibrate(release.training_data(HELD_OUT).dev, encoder)
+            model.calibrate(release.training_data(HELD_OUT).dev, FeatureStore(encoder))
     words = {name: sum(map(len, sentences)) for name, sentences in data.train.items()}
     model.about |= {**ABOUT, "training_words": words}
     return model

@@ -11,7 +11,11 @@ from spacy_depprobe.treebank.labels import is_universal
 from spacy_depprobe.weights.languages import shipped_languages
 
 #: Left out of a twin of the shipped weights, to calibrate and measure the general pipeline.
-HELD_OUT = ("af", "cy", "fi", "gl", "ka", "kk", "mr", "sk", "vi", "wo")
+HELD_OUT = ("da", "el", "fi", "gl", "gv", "jv", "ka", "kk", "sk", "vi")
+#: mBERT was not trained on these, so that all must be learnt from their treebanks.
+NEW_TO_MBERT = ("am", "gd", "gv", "mt", "sd", "se", "ug", "wo")
+#: Where spaces say too little of the words, and the segmenter tries the encoder.
+HARD_TO_SEGMENT = ("ar", "he", "ja", "mr", "th", "vi", "yue", "zh")
 #: In no training data at all, so the shipped general pipeline itself can be tested on it.
 UNSEEN = {"UD_Basque-BDT": "eu"}
 TRADITIONAL = "UD_Chinese-GSD"

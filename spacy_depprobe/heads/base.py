@@ -98,6 +98,9 @@ class Head:
     def inc_grad(self, name: str, gradient: Array) -> None:
         self.holder.inc_grad(name, gradient)
 
+    def update_rows(self, optimizer: Any, scale: float) -> None:
+        """Take a step in weights whose gradient is too sparse to give to the optimizer."""
+
     def rate_of(self, weight: str) -> float:
         """A factor on the learning rate of one weight."""
         return FAST_RATE if weight.startswith(_MIX) else 1.0

@@ -25,6 +25,8 @@ NEURAL_RECIPE = Recipe(
 #: Trained weights need a nudge, and would forget under the whole recipe.
 ADAPTING = {"epochs": 6, "min_batches": 20, "learn_rate": 5e-4}
 _GENERAL_SHARE = 0.1
+#: A row that is seldom read then moves by about 7 times the learning rate, as it does under Adam.
+_ROW_MEMORY = 0.98
 #: torch has one random generator for all threads.
 _SEEDING = RLock()
 
@@ -42,6 +44,8 @@ class NeuralHead(Head):
     """``vectors`` is a ``[words, width]`` tensor, or None for a head that reads no layers."""
 
     inputs = ("encoder",)
+    #: Whether training multiplies in bfloat16. The weights stay in float32.
+    mixed_precision = False
     _network: Any = None
 
     def build(self) -> Any:
@@ -76,16 +80,39 @@ class NeuralHead(Head):
         if dropout is None:
             with torch.no_grad():
                 return float(self.loss(network, batch, vectors))
-        with _seeded(dropout.rng, next(network.parameters()).device):
+        device = next(network.parameters()).device
+        with (
+            _seeded(dropout.rng, device),
+            torch.autocast(device.type, torch.bfloat16, enabled=self.mixed_precision),
+        ):
             loss = self.loss(network, batch, vectors)
         torch.autograd.backward(loss)
         for name, weight in network.named_parameters():
-            if weight.grad is not None:
+            if weight.grad is not None and not weight.grad.is_sparse:
                 self.inc_grad(name, torch2xp(weight.grad))
                 weight.grad = None
         if backprop is not None and vectors is not None and vectors.grad is not None:
             backprop(torch2xp(vectors.grad))
         return float(loss.detach())
+
+    def update_rows(self, optimizer: Any, scale: float) -> None:
+        """RMSProp with one variance for each row, which leaves the rows that were not read."""
+        import torch
+        from thinc.api import xp2torch
+
+        for name, weight in self._network.named_parameters():
+            if weight.grad is None:
+                continue
+            gradient, weight.grad = weight.grad.coalesce(), None
+            [rows], values, key = gradient.indices(), gradient.values(), (self.holder.id, name)
+            if key not in optimizer.mom2:
+                optimizer.mom2[key] = self.ops.alloc1f(len(weight))
+            optimizer.nr_update[key] += 1
+            variance = xp2torch(optimizer.mom2[key]).mul_(_ROW_MEMORY)
+            variance.index_add_(0, rows, torch.square(values).mean(dim=1), alpha=1 - _ROW_MEMORY)
+            spread = (variance[rows] / (1 - _ROW_MEMORY ** optimizer.nr_update[key])).sqrt()
+            steps = values.mul_(-scale * optimizer.learn_rate / (spread[:, None] + optimizer.eps))
+            xp2torch(self.get_param(name)).index_add_(0, rows, steps)
 
     def predict(self, batch: Batch) -> list[Sentence]:
         import torch

@@ -177,6 +177,7 @@ class ParsingModel:
                 lr_scale=scale * self.head.rate_of(name),
             )
             holder.set_param(name, weight)
+        self.head.update_rows(optimizer, scale)
         if self.fine_tunes and self.encoder.layer is not None:
             scaled: Any = partial(optimizer, lr_scale=scale * ENCODER_RATE)
             self.encoder.layer.finish_update(scaled)

@@ -4,7 +4,7 @@ import hashlib
 import math
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy
@@ -33,6 +33,8 @@ class TrainingData:
 
     train: Mapping[str, Sequence[Sentence]]
     dev: Sequence[Sentence]
+    #: A factor on some treebanks' shares of an epoch.
+    emphasis: Mapping[str, float] = field(default_factory=dict)
 
     @classmethod
     def from_treebanks(
@@ -68,20 +70,21 @@ class TrainingData:
         if not any(train.values()):
             raise DepProbeError(f"No training sentence has anything for {head.name} to learn")
         dev = [sentence for sentence in self.dev if teaches(head, sentence)]
-        return TrainingData({name: own for name, own in train.items() if own}, dev)
+        return replace(self, train={name: own for name, own in train.items() if own}, dev=dev)
 
     def in_language(self, code: str) -> "TrainingData":
         """The same sentences, all taken to be of one language."""
         train = {k: [replace(s, language=code) for s in own] for k, own in self.train.items()}
-        return TrainingData(train, [replace(s, language=code) for s in self.dev])
+        return replace(self, train=train, dev=[replace(s, language=code) for s in self.dev])
 
     def quotas(self) -> list[int]:
         """Sentences an epoch takes from each treebank: its share of words goes as √size."""
-        sizes = [sum(map(len, treebank)) for treebank in self.train.values()]
-        per_root = sum(sizes) / sum(map(math.sqrt, sizes))
+        sizes = {name: sum(map(len, treebank)) for name, treebank in self.train.items()}
+        shares = {name: self.emphasis.get(name, 1) * math.sqrt(n) for name, n in sizes.items()}
+        per_share = sum(sizes.values()) / sum(shares.values())
         return [
-            max(1, round(len(treebank) * per_root / math.sqrt(size)))
-            for treebank, size in zip(self.train.values(), sizes, strict=True)
+            max(1, round(len(treebank) * per_share * shares[name] / sizes[name]))
+            for name, treebank in self.train.items()
         ]
 
     def draw_epoch(self, rng: numpy.random.Generator) -> list[Sentence]:
@@ -98,6 +101,7 @@ def _run_name(model: ParsingModel, data: TrainingData, recipe: Recipe, seed: int
         for sentence in sentences:
             content.update(repr((sentence, sentence.language)).encode())
         content.update(b"\n")
+    content.update(repr(data.quotas()).encode())
     for weight in model.head.get_weights().values():
         content.update(weight.tobytes())
     encoder = model.encoder.fingerprint if model.layers else None

@@ -1,6 +1,6 @@
 """Training a segmenter, and finding for which languages the encoder pays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -70,14 +70,18 @@ def train_segmenter(
     seed: int,
     start: ParsingModel | None = None,
     store: Any = None,
+    plain: Collection[str] = (),
 ) -> ParsingModel:
-    """A new segmenter, or ``start`` continued. ``layers = []`` leaves the encoder out."""
+    """A new segmenter, or ``start`` continued.
+
+    ``layers = []`` leaves the encoder out, and ``plain`` names treebanks not to try it on.
+    """
     encoder = start.encoder if start else make_encoder(settings)
     reads = settings.layers != () and (start is None or bool(start.layers))
     if not start and reads and (encoder.reads_files or not encoder.depth):
         settings, reads = replace(settings, layers=()), False
     passages: Mapping[str, Any] = {
-        name: _passages(sentences, encoder if reads else None)
+        name: _passages(sentences, encoder if reads and name not in plain else None)
         for name, sentences in data.train.items()
     }
     course = TrainingData(passages, [])

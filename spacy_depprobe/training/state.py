@@ -73,8 +73,9 @@ class RunState:
             weight[...] = on_device[f"weights/{name}"]
             if name in header["updates"]:
                 self.optimizer.nr_update[key] = header["updates"][name]
-                self.optimizer.mom1[key] = on_device[f"mean/{name}"]
                 self.optimizer.mom2[key] = on_device[f"variance/{name}"]
+            if f"mean/{name}" in on_device:
+                self.optimizer.mom1[key] = on_device[f"mean/{name}"]
             if f"best/{name}" in on_device:
                 self.best[name] = on_device[f"best/{name}"]
         self.epoch, self.schedule = header["epoch"], Schedule(**header["schedule"])

@@ -82,7 +82,7 @@ class ArcFactoredNetwork(Network):
             nn.functional.embedding(self.tensor(block.rows), dependents),
             nn.functional.embedding(self.tensor(candidates), heads),
         )
-        return scores.masked_fill(self.tensor(~allowed), EXCLUDED).log_softmax(dim=2)
+        return scores.float().masked_fill(self.tensor(~allowed), EXCLUDED).log_softmax(dim=2)
 
     def _label_logits(self, batch: Batch, states: Tensor, heads: Ints) -> Tensor:
         rows = numpy.where(heads > 0, batch.head_rows(heads), batch.size)

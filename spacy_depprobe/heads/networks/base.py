@@ -10,6 +10,8 @@ from .unrolling import train_both_ways
 
 #: For fewer words than this, laying out the weights takes longer than it saves.
 _MANY_WORDS = 512
+#: A table with more rows than this takes longer to update whole than a batch takes to learn.
+_MANY_ROWS = 2**16
 
 
 def _dropped(values: Tensor, rate: float) -> Tensor:
@@ -31,6 +33,13 @@ class Network(nn.Module):
 
     def tensor(self, array: numpy.ndarray) -> Tensor:
         return torch.from_numpy(array).to(next(self.parameters()).device)
+
+
+def summed_rows(table: Tensor, rows: Tensor, weights: Tensor | None) -> Tensor:
+    """``[items, features]`` rows give ``[items, width]``. A large table's gradient is sparse."""
+    return nn.functional.embedding_bag(
+        rows, table, mode="sum", per_sample_weights=weights, sparse=len(table) > _MANY_ROWS
+    )
 
 
 class BiLstm(nn.Module):

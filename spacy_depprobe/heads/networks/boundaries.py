@@ -10,7 +10,7 @@ from ...segment.places import SHAPE_FEATURES
 from ..base import HeadSpec
 from ..batch import Ints
 from ..spelling import LONG_PARTS
-from .base import Network
+from .base import Network, summed_rows
 
 #: How far each convolution looks to either side, in places.
 _REACHES = (1, 2, 4)
@@ -94,9 +94,7 @@ class BoundaryNetwork(Network):
         )
 
     def _summed(self, rows: Ints, weights: Tensor | None) -> Tensor:
-        return nn.functional.embedding_bag(
-            self.tensor(rows), self.table, mode="sum", per_sample_weights=weights
-        )
+        return summed_rows(self.table, self.tensor(rows), weights)
 
     def _feature_noise(self, rows: Ints) -> Tensor | None:
         return (

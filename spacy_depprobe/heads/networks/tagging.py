@@ -11,7 +11,7 @@ from ..base import HeadSpec
 from ..batch import Batch, Ints
 from ..spelling import WHOLE_WORD, spelling_rows
 from .arc_factored import ArcFactoredNetwork
-from .base import BiLstm, Network
+from .base import BiLstm, Network, summed_rows
 
 #: The share of words that lose one of their two inputs in training, and that lose their identity.
 _INPUT_DROPOUT, _WORD_DROPOUT = 0.15, 0.25
@@ -65,9 +65,7 @@ class TaggingNetwork(Network):
         if self.training:
             weights = self._kept(rows.shape, self.dropout_rate / 2)
             weights[:, WHOLE_WORD] *= self._kept((len(rows), 1), _WORD_DROPOUT)
-        parts = [
-            nn.functional.embedding_bag(rows, self.table, mode="sum", per_sample_weights=weights)
-        ]
+        parts = [summed_rows(self.table, rows, weights)]
         if vectors is not None:
             parts.append(self.project(vectors))
         if self.training and vectors is not None:

@@ -22,13 +22,13 @@ def _steps(sizes: Ints) -> list[tuple[slice, slice | None]]:
 
 
 class _Unrolled(torch.autograd.Function):
-    """``given`` is the inputs' part of the gates."""
+    """``given`` is the inputs' part of the gates. Products are in the precision of ``weight``."""
 
     @staticmethod
     def forward(ctx: Any, given: Tensor, weight: Tensor, sizes: Ints) -> Tensor:
-        gates, transposed = given.clone(), weight.T.contiguous()
+        gates, transposed = given.to(torch.float32, copy=True), weight.T.contiguous()
         enter, forget, new, leave = gates.chunk(4, dim=1)
-        cells, states = torch.empty(new.shape), torch.empty(new.shape)
+        cells, states = torch.empty(new.shape), torch.empty(new.shape, dtype=weight.dtype)
         new_columns = slice(2 * weight.shape[1], 3 * weight.shape[1])
         for now, before in _steps(sizes):
             own = gates[now]
@@ -59,16 +59,18 @@ class _Unrolled(torch.autograd.Function):
         torch.mul(enter, 1 - new * new, out=of_new)
         of_leave.mul_(squashed)
         through_state, by_gate = leave * (1 - squashed * squashed), slopes.unflatten(1, (4, -1))
-        d_states, d_cells = gradients[0].clone(), torch.zeros_like(cells)
+        d_states, d_cells = gradients[0].to(torch.float32, copy=True), torch.zeros_like(cells)
+        d_gates = torch.empty_like(slopes, dtype=weight.dtype)
         for now, before in reversed(_steps(sizes)):
             d_state = d_states[now]
             d_cell = d_cells[now].addcmul_(d_state, through_state[now])
             by_gate[now, :3].mul_(d_cell[:, None])
             of_leave[now].mul_(d_state)
+            d_gates[now] = slopes[now]
             if before:
-                d_states[before].add_(slopes[now] @ weight)
+                d_states[before].add_(d_gates[now] @ weight)
                 torch.mul(d_cell, forget[now], out=d_cells[before])
-        return slopes, slopes[first:].T @ states.index_select(0, earlier), None
+        return d_gates, d_gates[first:].T @ states.index_select(0, earlier), None
 
 
 def train_both_ways(layer: Any, values: Tensor, sizes: Ints, mirror: Tensor) -> Tensor:
@@ -76,7 +78,7 @@ def train_both_ways(layer: Any, values: Tensor, sizes: Ints, mirror: Tensor) -> 
 
     def run(inputs: Tensor, of_input: Tensor, of_state: Tensor, *biases: Tensor) -> Any:
         given = nn.functional.linear(inputs, of_input, biases[0] + biases[1])
-        return _Unrolled.apply(given, of_state, sizes)
+        return _Unrolled.apply(given, of_state.to(given.dtype), sizes)
 
     forward, backward = layer.all_weights
     mirrored = run(values.index_select(0, mirror), *backward).index_select(0, mirror)
