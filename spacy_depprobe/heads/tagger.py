@@ -123,4 +123,4 @@ class Tagger(NeuralHead):
         for (morphology, rows), own in zip(groups, parts, strict=True):
             if morphology not in self._parts:
                 self._parts[morphology] = network.tensor(morphology.parts)
-            yield rows, own @ self._parts[morphology]
+            yield rows, network.summed_parts(own, self._parts[morphology])

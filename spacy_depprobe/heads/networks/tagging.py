@@ -81,6 +81,11 @@ class TaggingNetwork(Network):
     def view(self, layer: nn.Linear, states: Tensor) -> Tensor:
         return self.drop(nn.functional.leaky_relu(layer(states), 0.1))
 
+    def summed_parts(self, scores: Tensor, parts: Tensor) -> Tensor:
+        """In float32: in bfloat16 each language's shapes would be compiled anew in each batch."""
+        with torch.autocast(scores.device.type, enabled=False):
+            return scores.float() @ parts
+
     def summed_loss(self, scores: Tensor, targets: Tensor) -> Tensor:
         return nn.functional.cross_entropy(scores, targets, ignore_index=-1, reduction="sum")
 
