@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy
 
 from ..config.registry import TOKENS, HeadKind
-from ..segment.cutting import cut
+from ..segment.cutting import Abbreviations, cut
 from ..segment.expansion import Expander, Reading, survey_expansions
 from ..segment.passage import Passage
 from ..segment.places import Places, count_splits
@@ -51,6 +51,7 @@ def _survey_language(passages: Sequence[Passage], known: Facts) -> Facts:
         "scripts": "".join(sorted(kind for kind, (_, met) in counts.items() if met >= 1000)),
         "splits": "".join(sorted(splits | set(known.get("splits", "")))),
         "spaced": known.get("spaced", False) or sum(spaced) > _SPACED_SHARE * len(spaced),
+        "abbreviations": known.get("abbreviations", {}),
         **survey_expansions(passages, known),
         "encoded": any(passage.words for passage in passages),
     }
@@ -137,9 +138,12 @@ class Segmenter(NeuralHead):
         bounds = places.owners.searchsorted(range(len(given) + 1)).tolist()
         passages = []
         for index, passage in enumerate(given):
-            own, spaced = slice(*bounds[index : index + 2]), self.facts(passage.language)["spaced"]
+            own, facts = slice(*bounds[index : index + 2]), self.facts(passage.language)
             ends = places.ends[own] - places.offsets[index]
-            tokens, sentences = cut(passage.text, ends, chances[own], spaced=spaced)
+            known = Abbreviations(**facts.get("abbreviations", {}))
+            tokens, sentences = cut(
+                passage.text, ends, chances[own], spaced=facts["spaced"], known=known
+            )
             passages.append(
                 replace(passage, token_ends=tokens, sentence_ends=sentences, expansions={})
             )
@@ -150,7 +154,16 @@ class Segmenter(NeuralHead):
                     passage = passages[doubt.passage]
                     form = passage.text[doubt.start : doubt.end]
                     passage.expansions[doubt.end] = doubt.readings[best].spelt_like(form)
+        for passage in passages:
+            for mark in self._expander(passage.language).inner_marks:
+                _move_out(mark, passage)
         return passages
+
+    def _expander(self, language: str) -> Expander:
+        facts = self.facts(language)
+        if facts["number"] not in self._expanders:
+            self._expanders[facts["number"]] = Expander(facts)
+        return self._expanders[facts["number"]]
 
     def _numbers(self, passages: Sequence[Passage]) -> Ints:
         return numpy.array([self.facts(passage.language)["number"] for passage in passages])
@@ -168,10 +181,7 @@ class Segmenter(NeuralHead):
     def _doubts(self, passages: Sequence[Passage]) -> list[_Doubt]:
         doubts = list[_Doubt]()
         for index, passage in enumerate(passages):
-            facts = self.facts(passage.language)
-            if facts["number"] not in self._expanders:
-                self._expanders[facts["number"]] = Expander(facts)
-            if expander := self._expanders[facts["number"]]:
+            if expander := self._expander(passage.language):
                 text = passage.text.translate(FOLDED)
                 for start, end in passage.spans():
                     if readings := expander(text[start:end]):
@@ -211,6 +221,13 @@ class Segmenter(NeuralHead):
         ]
         hashes = salted(string_hashes(strings).reshape(len(readings), -1), numbers.repeat(counts))
         return network.reading_scores(states, vectors, tokens, table_rows(hashes, size))
+
+
+def _move_out(mark: str, passage: Passage) -> None:
+    for start, end in passage.spans():
+        form = passage.text[start:end]
+        if form.count(mark) == 1 and mark in form[1:-1] and end not in passage.expansions:
+            passage.expansions[end] = (form.replace(mark, ""), mark)
 
 
 def _describe(reading: Reading, agree: Sequence[int]) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 import regex
@@ -30,6 +30,11 @@ _ENDING = regex.compile(r'\.+(?: ?[")($])+')
 _DOTTED = regex.compile(
     r"(?<![\w.'’])(?:(?:[\p{Lu}\p{Ll}]\. )+[\p{Lu}\p{Ll}](?=\.)|\d\d?\. ?\d\d?(?:\. \d{4}|(?=\.)))"
 )
+_SAME_MARKS = regex.compile(r"([.!?-])\1{2,}")
+#: Two commas are an opening quotation mark in Dutch.
+_PAUSE = regex.compile(r" ?[,;،؛，；、](?!,)")
+_WORD_BEFORE_STOP = regex.compile(r"(?<![\w.'’-])(\p{L}+)\.\Z", regex.REVERSE)
+_NEXT_WORD = regex.compile(r" ?(\w+)")
 
 
 def _wholes(text: str) -> Iterator[tuple[int, int]]:
@@ -65,12 +70,41 @@ def _settle_endings(text: str, stops: Any) -> None:
             cut = index + 1
         if closes is None:
             stops[start + 1 : cut] = 0
-        else:
-            chance = stops[start + 1 : end + 1].sum()
-            stops[start + 1 : end + 1], stops[cut] = 0, chance
+            cut += stops[cut : end + 1].argmax()
+        chance = stops[cut] if closes is None else stops[start + 1 : end + 1].sum()
+        stops[start + 1 : end + 1], stops[cut] = 0, chance
 
 
-def cut(text: str, places: Any, chances: Any, *, spaced: bool) -> tuple[list[int], list[int]]:
+class Abbreviations(NamedTuple):
+    """Known ones end a sentence only before one of its usual openers. All are in lower case."""
+
+    forms: Sequence[str] = ()
+    openers: Sequence[str] = ()
+    #: Whether the full stop is a part of the token.
+    keep_stop: bool = False
+
+    def go_on(self, text: str, place: int) -> bool:
+        before, after = _WORD_BEFORE_STOP.match(text, 0, place), _NEXT_WORD.match(text, place)
+        if not (before and after):
+            return False
+        if after[1].islower():
+            return len(before[1]) == 1 or before[1].lower() in self.forms
+        return before[1].lower() in self.forms and after[1].lower() not in self.openers
+
+
+def _move_stops(text: str, ends: Any, stops: Any, known: Abbreviations) -> None:
+    """No sentence ends at an abbreviation, or starts with a comma."""
+    for place in numpy.flatnonzero(stops > 0.5).tolist():
+        if pause := _PAUSE.match(text, place):
+            stops[place], stops[pause.end()] = 0, 1
+        elif known.go_on(text, place):
+            stops[place], ends[place] = 0, True
+            ends[place - 1] &= not known.keep_stop
+
+
+def cut(
+    text: str, places: Any, chances: Any, *, spaced: bool, known: Abbreviations | None = None
+) -> tuple[list[int], list[int]]:
     """Where tokens and sentences end. ``chances`` has those of both for each of the ``places``.
 
     Only in a ``spaced`` language may a token hold a space.
@@ -79,7 +113,11 @@ def cut(text: str, places: Any, chances: Any, *, spaced: bool) -> tuple[list[int
     ends[places], stops[places] = chances[:, 0] > 0.5, chances[:, 1]
     if not spaced:
         ends[[place for place in places.tolist() if text[place : place + 1] == " "]] = True
+    for found in _SAME_MARKS.finditer(text):
+        inside = ends[found.start() + 1 : found.end()]
+        inside[:] = inside.all()
     _settle_endings(text, stops)
+    _move_stops(text, ends, stops, known or Abbreviations())
     if marker := MARKER.match(text):
         stops[: marker.end() + 1] = 0
     for found in _DOTTED.finditer(text):

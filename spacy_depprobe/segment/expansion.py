@@ -95,6 +95,16 @@ def _reading(form: str, way: Sequence[str]) -> Reading:
     return Reading(front, stem_of(form, front, back) or "", back)
 
 
+def _inner_marks(expansions: Mapping[str, Any]) -> list[str]:
+    readings = ((form, _reading(form, w).words) for form, ways in expansions.items() for w in ways)
+    counts = Counter(
+        mark
+        for form, (*words, mark) in readings
+        if not mark.isalnum() and mark in form[1:-1] and "".join(words) == form.replace(mark, "")
+    )
+    return sorted(mark for mark, count in counts.items() if count >= _PRODUCTIVE)
+
+
 class Expander:
     def __init__(self, facts: Mapping[str, Any]) -> None:
         self._seen, self._whole = facts["expansions"], set(facts["whole"])
@@ -108,6 +118,8 @@ class Expander:
         for front, back in _productive(self._seen):
             self._productive[back.old[-1:]].append((front, back))
         self._readings: dict[str, list[Reading]] = {}
+        #: Marks that are written inside a word and follow it as words, as Armenian's ՞ does.
+        self.inner_marks = _inner_marks(self._seen)
 
     def __bool__(self) -> bool:
         return bool(self._seen)

@@ -1,7 +1,7 @@
 import numpy
 import pytest
 
-from spacy_depprobe.segment.cutting import cut
+from spacy_depprobe.segment.cutting import Abbreviations, cut
 from spacy_depprobe.segment.expansion import Expander, survey_expansions
 from spacy_depprobe.segment.passage import Passage
 from spacy_depprobe.treebank.hashing import span_hashes, string_hashes, table_rows
@@ -11,10 +11,10 @@ def pieces(text, ends):
     return [text[a:b].strip() for a, b in zip([0, *ends], ends, strict=False)]
 
 
-def cut_with(text, token_chance, stop_after=""):
+def cut_with(text, token_chance, stop_after="", known=None):
     places = numpy.array([n + 1 for n, character in enumerate(text) if character != " "])
     chances = numpy.array([(token_chance, text[place - 1] in stop_after) for place in places])
-    return [pieces(text, ends) for ends in cut(text, places, chances, spaced=False)]
+    return [pieces(text, ends) for ends in cut(text, places, chances, spaced=False, known=known)]
 
 
 @pytest.mark.parametrize(
@@ -86,3 +86,40 @@ def test_hashes_depend_on_the_text_alone_and_never_change():
 @pytest.mark.parametrize("dotted", ["z. B.", "т. е.", "12. 3. 1950.", "J. R. R."])
 def test_no_sentence_ends_inside_initials_or_a_date(dotted):
     assert cut_with(f"So {dotted} Then 5. A", 1.0, ".")[1] == [f"So {dotted}", "Then 5.", "A"]
+
+
+@pytest.mark.parametrize(
+    "sentences",
+    [
+        ["Ask Prof. Vale.", "Go."],
+        ["Ask the prof.", "Then go."],
+        ["See prof. or p. two."],
+        ["It ended.", "then we left."],
+    ],
+)
+def test_an_abbreviation_ends_a_sentence_only_before_a_usual_opener(sentences):
+    known = Abbreviations(forms=["prof"], openers=["then"])
+    assert cut_with(" ".join(sentences), 1.0, ".", known)[1] == sentences
+
+
+@pytest.mark.parametrize(("keep_stop", "last"), [(True, "f."), (False, ".")])
+def test_an_abbreviation_keeps_its_full_stop_as_the_treebank_would(keep_stop, last):
+    known = Abbreviations(forms=["prof"], keep_stop=keep_stop)
+    assert cut_with("Prof. X", 1.0, ".", known)[0][-2] == last
+
+
+def test_no_sentence_starts_with_a_comma():
+    assert cut_with("a x, b x ,,c", 1.0, "x")[1] == ["a x,", "b x", ",,c"]
+
+
+def test_a_quote_between_spaces_is_no_sentence_by_itself():
+    assert len(cut_with('Go . " Stop', 1.0, '."')[1]) == 2
+
+
+def test_a_row_of_one_mark_is_split_everywhere_or_nowhere():
+    chances = numpy.array([(1.0, 0), (1.0, 0), (0, 0), (1.0, 0)])
+    assert cut("a...", numpy.arange(1, 5), chances, spaced=False)[0] == [1, 4]
+
+
+def test_a_mark_that_leaves_several_words_is_known_to_be_written_inside_them():
+    assert expander(**{"ո՞վ": "ով ՞", "ի՞նչ": "ինչ ՞", "ա՛ս": "աս ՛"}).inner_marks == ["՞"]
