@@ -14,17 +14,19 @@ from typing import Any
 
 import numpy
 import torch
-from language_data import HARD_TO_SEGMENT, HELD_OUT, NEW_TO_MBERT, Release
+from abbreviations import abbreviations
+from language_data import EVEN_NINE, HARD_TO_SEGMENT, HELD_OUT, NEW_TO_MBERT, Release
 
 from spacy_depprobe import weights
 from spacy_depprobe.config.files import DEFAULT_SEED
 from spacy_depprobe.config.registry import FAST_ENCODER, MBERT
 from spacy_depprobe.config.settings import PRECISIONS, Settings
 from spacy_depprobe.encoder.base import BaseEncoder, Vectors
-from spacy_depprobe.encoder.opening import make_encoder
+from spacy_depprobe.encoder.opening import EncoderRecord, make_encoder
 from spacy_depprobe.encoder.store import FeatureStore
 from spacy_depprobe.model import ParsingModel, load_weights, save_weights
 from spacy_depprobe.model.evaluation import dev_scores
+from spacy_depprobe.model.storage import stored_header
 from spacy_depprobe.system.device import use_device
 from spacy_depprobe.training import TrainingData, train
 from spacy_depprobe.training.segmenting import train_segmenter
@@ -40,7 +42,12 @@ NOT_HELD_OUT = tuple(code for code in ALL if code not in HELD_OUT)
 
 
 #: Shares by √size would leave English, with ten times the usual data, barely read.
-_EMPHASIS = {"en": 1.8, **dict.fromkeys(NEW_TO_MBERT, 2.0)}
+_FIRST_EMPHASIS = {"en": 1.8} | dict.fromkeys(NEW_TO_MBERT, 2.0)
+_SECOND_EMPHASIS = (
+    dict.fromkeys((*NEW_TO_MBERT, *HELD_OUT), 1.6)
+    | dict.fromkeys(("en", *EVEN_NINE), 2.4)
+    | {"mr": 1.0}  # So small that it is read often enough.
+)
 
 
 @dataclass(frozen=True)
@@ -68,18 +75,29 @@ _FAST_ENGLISH = Part(
 )
 PARTS = {
     "spelling-held-out": Part(
-        NOT_HELD_OUT, _PARSER, _PARSING | {"epochs": 9, "learn_rate": 3.5e-3}, emphasis=_EMPHASIS
+        NOT_HELD_OUT,
+        _PARSER,
+        _PARSING | {"epochs": 9, "learn_rate": 3.5e-3},
+        emphasis=_FIRST_EMPHASIS,
     ),
     "spelling-multilingual": Part(
         ALL,
         _PARSER,
         _PARSING | {"epochs": 9, "learn_rate": 2.5e-3},
         start="spelling-held-out",
-        emphasis=_EMPHASIS | dict.fromkeys(HELD_OUT, 1.7),
+        emphasis=_SECOND_EMPHASIS,
     ),
     "segmenter-held-out": Part(NOT_HELD_OUT, _SEGMENTER, _SEGMENTING | {"epochs": 1}),
     "segmenter-multilingual": Part(
         ALL, _SEGMENTER, _SEGMENTING | {"epochs": 3}, start="segmenter-held-out"
+    ),
+    "fast-multilingual": Part(
+        ALL,
+        _settings("spelling", FAST_ENCODER, (0,), buckets=2**18),
+        _PARSING | {"epochs": 4, "learn_rate": 3e-3},
+        start="spelling-held-out",
+        # English has a fast pipeline of its own.
+        emphasis={"en": 0.5} | dict.fromkeys(HELD_OUT, 1.5),
     ),
     "fast-en-first": _FAST_ENGLISH,
     "fast-en": replace(
@@ -139,6 +157,26 @@ def _treebanks(codes: Iterable[str]) -> list[str]:
     return [shipped_languages()[code].treebank for code in codes]
 
 
+def _start(name: str, settings: Settings, work: Path) -> ParsingModel:
+    """An earlier part. One that read mBERT's layers is moved onto its table, if this one does."""
+    path, earlier = work / f"{name}{weights.SUFFIX}", PARTS[name].settings
+    if earlier.encoder == settings.encoder:
+        return load_weights(path, settings)
+    model, encoder = load_weights(path, earlier), make_encoder(settings)
+    spec = replace(
+        model.head.spec,
+        layers=settings.layers,
+        width=encoder.width,
+        options={**settings.kind.options, **settings.options},
+    )
+    head, learnt = type(model.head)(spec), model.head.get_weights()
+    head.reset(DEFAULT_SEED)
+    # The table is narrower than the projected layers, and its columns come last.
+    shapes = {name: x.shape for name, x in head.get_weights().items() if name in learnt}
+    head.set_weights({name: learnt[name][tuple(map(slice, x))] for name, x in shapes.items()})
+    return ParsingModel(head, encoder, EncoderRecord.of(encoder), about=model.about)
+
+
 def build(part: Part, release: Release, precision: str, work: Path) -> ParsingModel:
     settings, data = part.settings, release.training_data(part.codes)
     emphasis = dict(zip(_treebanks(part.emphasis), part.emphasis.values(), strict=True))
@@ -147,7 +185,7 @@ def build(part: Part, release: Release, precision: str, work: Path) -> ParsingMo
         settings = replace(settings, precision=precision)
     recipe, encoder = replace(settings.kind.recipe, **part.recipe), make_encoder(settings)
     store: Any = (VectorsOnDevice if encoder.device.type == "cuda" else FeatureStore)(encoder)
-    start = load_weights(work / f"{part.start}{weights.SUFFIX}", settings) if part.start else None
+    start = _start(part.start, settings, work) if part.start else None
     seed = DEFAULT_SEED + bool(start)
     if settings.parser == "segmenter":
         plain = _treebanks(set(ALL) - set(HARD_TO_SEGMENT))
@@ -164,22 +202,35 @@ def build(part: Part, release: Release, precision: str, work: Path) -> ParsingMo
         if part.codes == NOT_HELD_OUT:
             model.calibrate(release.training_data(HELD_OUT).dev, FeatureStore(encoder))
     words = {name: sum(map(len, sentences)) for name, sentences in data.train.items()}
+    if "zh" in part.codes:
+        words[shipped_languages()["zh"].treebank] //= 2  # Each sentence is there in two scripts.
     model.about |= {**ABOUT, "training_words": words}
     return model
 
 
-def ship(work: Path) -> None:
-    """The general pipeline takes the calibration of the twin on the languages that it lacks."""
+def _calibrate_general(model: ParsingModel, work: Path) -> None:
+    """The general pipeline takes the calibration of the twin, on the languages that it lacks."""
+    twin = stored_header(work / f"spelling-held-out{weights.SUFFIX}")
+    model.head.spec.survey["languages"][GENERAL]["calibration"] = twin["calibration"]
+
+
+def _add_abbreviations(model: ParsingModel, release: Release) -> None:
+    train = dict(zip(ALL, release.training_data(ALL).train.values(), strict=True))
+    for code, facts in model.head.spec.survey["languages"].items():
+        facts["abbreviations"] = abbreviations(code, train.get(code, ()), train["en"])._asdict()
+
+
+def ship(work: Path, release: Release) -> None:
     for name in (name for name in PARTS if not name.endswith(("-held-out", "-first"))):
         source, target = (folder / f"{name}{weights.SUFFIX}" for folder in (work, weights.FOLDER))
-        if name != "spelling-multilingual":
+        if PARTS[name].settings not in (_PARSER, _SEGMENTER):
             target.write_bytes(source.read_bytes())
             continue
-        model, twin = (
-            load_weights(path, Settings(parser="spelling"))
-            for path in (source, work / f"spelling-held-out{weights.SUFFIX}")
-        )
-        model.head.spec.survey["languages"][GENERAL]["calibration"] = asdict(twin.calibration)
+        model = load_weights(source, PARTS[name].settings)
+        if PARTS[name].settings == _PARSER:
+            _calibrate_general(model, work)
+        else:
+            _add_abbreviations(model, release)
         save_weights(model, target, compact=True)
 
 
@@ -195,14 +246,15 @@ def main() -> None:
     gc.set_threshold(100_000)  # Or it walks over millions of words, again and again.
     use_device(args.gpu_id)
     torch.backends.cuda.matmul.allow_tf32 = True
+    release = Release(tuple(args.roots))
     paths = {name: args.work / f"{name}{weights.SUFFIX}" for name in PARTS}
     for name in args.only or PARTS:
         if not paths[name].exists():
-            model = build(PARTS[name], Release(tuple(args.roots)), args.precision, args.work)
+            model = build(PARTS[name], release, args.precision, args.work)
             save_weights(model, paths[name], compact=True)
             logging.info("%s: %s", name, model.about["dev_scores"])
     if not args.only:
-        ship(args.work)
+        ship(args.work, release)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Rewrite the manual's tables from docs/results, and so keep the two from drifting apart.
 
-A table stands between `<!-- table NAME -->` and `<!-- end -->`, where NAME is a function here.
+A table stands between `<!-- table NAME -->` and `<!-- end -->`, where NAME is a function here
+or in language_tables.py.
 """
 
 import json
@@ -10,6 +11,7 @@ from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
+import language_tables
 import numpy
 from scipy.interpolate import make_interp_spline
 
@@ -21,11 +23,11 @@ Rows = Iterator[list[Any]]
 LANGUAGES = {"en": "English", "ko": "Korean", "tr": "Turkish"}
 PIPELINES = {
     "component": "Fast",
-    "peer": "spaCy, after 3 epochs",
+    "peer": "spaCy",
     "peer_numpy": "spaCy, on numpy",
-    "float32": "ArcProbe",
-    "bfloat16": "ArcProbe, bfloat16",
-    "int8": "ArcProbe, int8",
+    "float32": "Default",
+    "bfloat16": "Default, bfloat16",
+    "int8": "Default, int8",
 }
 #: The predictor, and the paper's ρ and τw for LAS and for UAS in its Tables 1 and 2.
 PREDICTORS = {
@@ -247,6 +249,14 @@ def pipelines() -> Rows:
         yield [PIPELINES[name], *speed, *scores, on_words, round(entry["peak_mb"])]
 
 
+def distilling() -> Rows:
+    titles = ("Words", "UPOS", "Lemmas", "UAS", "LAS")
+    names = {"teacher": "The teacher", "fast": "`train --fast`", "distilled": "`distill`"}
+    yield ["From raw text", *titles]
+    for name, scores in load("speed/distilling")["scores"].items():
+        yield [names[name], *(scores[title.lower()] for title in titles)]
+
+
 def limit() -> Rows:
     results = [load(f"speed/{name}") for name in ("english", "korean")]
     yield ["", "English-EWT test", "Korean-GSD test"]
@@ -328,7 +338,7 @@ def annotation_round() -> Rows:
 
 
 def _markdown(name: str) -> str:
-    header, *rows = globals()[name]()
+    header, *rows = (vars(language_tables) | globals())[name]()
     lines = (header, ["---"] * len(header), *rows)
     return "".join(f"| {' | '.join(format_cell(c, 1) for c in line)} |\n" for line in lines)
 
@@ -343,5 +353,5 @@ def filled(page: str) -> str:
 
 
 if __name__ == "__main__":
-    for path in DOCS.glob("*.md"):
+    for path in (DOCS.parent / "README.md", *DOCS.glob("*.md")):
         path.write_text(filled(path.read_text("utf-8")), "utf-8")

@@ -12,6 +12,8 @@ from spacy_depprobe.weights.languages import shipped_languages
 
 #: Left out of a twin of the shipped weights, to calibrate and measure the general pipeline.
 HELD_OUT = ("da", "el", "fi", "gl", "gv", "jv", "ka", "kk", "sk", "vi")
+#: Stanza and UDPipe 2 have published scores for these, from the same training file as ours.
+EVEN_NINE = ("af", "cy", "hy", "hyw", "it", "mr", "mt", "ug", "wo")
 #: mBERT was not trained on these, so that all must be learnt from their treebanks.
 NEW_TO_MBERT = ("am", "gd", "gv", "mt", "sd", "se", "ug", "wo")
 #: Where spaces say too little of the words, and the segmenter tries the encoder.
@@ -29,10 +31,25 @@ OTHER_DOMAINS = {
 }
 #: Where a treebank that is only a test file is cut into train, dev and test.
 _CUTS = (0.7, 0.8)
+#: A smaller training file, as Kazakh's is, is only a sample.
+_SAMPLE_BYTES = 100_000
 
 
 def _text(sentence: Sentence) -> str:
     return "".join("".join(token.form for token in sentence.tokens()).split())
+
+
+def _has_training(treebank: Treebank) -> bool:
+    return sum(file.stat().st_size for file in (*treebank.train, *treebank.dev)) > _SAMPLE_BYTES
+
+
+def _cut(treebank: Treebank) -> tuple[list[Sentence], list[Sentence], list[Sentence]]:
+    sentences = treebank.read("test")
+    if treebank.name.endswith("-PUD"):
+        # They translate one text. In one order, none trains on what another is tested on.
+        sentences.sort(key=lambda s: ((name := s.comments["sent_id"])[1:3] != "01", name))
+    first, second = (int(len(sentences) * share) for share in _CUTS)
+    return sentences[:first], sentences[first:second], sentences[second:]
 
 
 @dataclass(frozen=True)
@@ -47,8 +64,7 @@ class Release:
 
     def test(self, name: str) -> list[Sentence]:
         treebank = self.treebank(name)
-        sentences = treebank.read("test")
-        return sentences if treebank.is_source else sentences[int(len(sentences) * _CUTS[1]) :]
+        return treebank.read("test") if _has_training(treebank) else _cut(treebank)[2]
 
     def training_data(self, codes: Sequence[str]) -> TrainingData:
         train, dev = {}, []
@@ -67,10 +83,8 @@ class Release:
 
     def _train_and_dev(self, name: str, code: str) -> tuple[list[Sentence], list[Sentence]]:
         treebank = self.treebank(name)
-        if not treebank.is_source:
-            sentences = treebank.read("test")
-            first, second = (int(len(sentences) * share) for share in _CUTS)
-            return sentences[:first], sentences[first:second]
+        if not _has_training(treebank):
+            return _cut(treebank)[:2]
         train, dev = treebank.training_data()
         if code == "zh":
             # The same sentences again, in traditional characters.

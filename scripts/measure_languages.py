@@ -1,6 +1,7 @@
 """Score the shipped pipelines from raw text, and write the package's weights/scores.json.
 
 WORK is the folder that build_languages.py trained into: it holds the twin without HELD_OUT.
+The words' vectors go to the feature store, so a second run is quick.
 """
 
 import argparse
@@ -18,8 +19,9 @@ from language_data import HELD_OUT, OTHER_DOMAINS, UNSEEN, Release
 import spacy_depprobe
 from spacy_depprobe import weights
 from spacy_depprobe.config.settings import PRECISIONS
+from spacy_depprobe.encoder.store import FeatureStore
 from spacy_depprobe.heads.morphology import missing_columns
-from spacy_depprobe.model import annotate, load_weights
+from spacy_depprobe.model import load_weights, predict
 from spacy_depprobe.model.storage import stored_header
 from spacy_depprobe.scoring.aligned import score_sentences
 from spacy_depprobe.scoring.metrics import calibration_error
@@ -30,7 +32,8 @@ from spacy_depprobe.weights.languages import SCORES_FILE, shipped_languages
 SHOWN = ("words", "sentences", "upos", "ufeats", "lemmas", "uas", "las")
 #: The code of no language, which gets the general pipeline.
 _NO_LANGUAGE = "xx"
-_ALIVE: dict[str, Any] = {}
+#: They also keep their encoders loaded for the next task.
+_STORES: dict[Any, FeatureStore] = {}
 
 
 def measure(args: argparse.Namespace, task: tuple[str, str, str]) -> dict[str, Any]:
@@ -48,24 +51,26 @@ def measure(args: argparse.Namespace, task: tuple[str, str, str]) -> dict[str, A
             path = args.work / f"{part.settings.parser}-held-out{weights.SUFFIX}"
             setattr(part, attribute, load_weights(path, part.settings, language=_NO_LANGUAGE))
     model = parser.parsing_model
-    _ALIVE[precision + model.encoder.name] = model.encoder  # The next task finds it loaded.
+    store = _STORES.setdefault(model.encoder, FeatureStore(model.encoder))
     gold = Release(tuple(args.roots)).test(treebank)
-    scores = score_sentences(gold, annotate([model], split_again(gold, nlp.tokenizer.splitter)))
-    parses = model.parse([sentence.words for sentence in gold])
-    confidence = numpy.concatenate([parse.head_confidence for parse in parses])
-    right = numpy.concatenate(
-        [numpy.equal(a.tree.heads, b.tree.heads) for a, b in zip(gold, parses, strict=True)]
-    )
+    [parses] = predict([model], split_again(gold, nlp.tokenizer.splitter), store)
+    scores = score_sentences(gold, parses)
     lacking = missing_columns(model.head.morphology(nlp.tokenizer.language).facts)
     unscored = {"ufeats" if column == "features" else column for column in lacking}
-    return {
+    found = {
         "code": code,
         **{name: None if name in unscored else round(scores[name], 2) for name in SHOWN},
-        "las_gold_words": round(score_sentences(gold, parses)["las"], 2),
-        "head_ece": round(calibration_error(confidence, right), 3),
         "segments_with_encoder": not is_fast and nlp.tokenizer.model.head.facts(code)["encoded"],
-        "_heads": (confidence, right),
     }
+    if group in ("held_out", "unseen"):
+        parses = model.parse([sentence.words for sentence in gold], store)
+        confidence = numpy.concatenate([parse.head_confidence for parse in parses])
+        right = numpy.concatenate(
+            [numpy.equal(a.tree.heads, b.tree.heads) for a, b in zip(gold, parses, strict=True)]
+        )
+        found["head_ece"] = round(calibration_error(confidence, right), 3)
+        found["_heads"] = confidence, right
+    return found
 
 
 def main() -> None:
@@ -90,7 +95,7 @@ def main() -> None:
     with ProcessPoolExecutor(args.jobs, get_context("spawn")) as pool:
         results = pool.map(partial(measure, args), tasks)
         for (group, _, name), scores in zip(tasks, results, strict=True):
-            heads = scores.pop("_heads")
+            heads = scores.pop("_heads", None)
             held_out += [heads] * (group == "held_out")
             found[group][name] = scores
     about = stored_header(weights.FOLDER / f"spelling-multilingual{weights.SUFFIX}")["about"]

@@ -33,7 +33,8 @@ def test_links(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_tables_are_those_of_the_saved_results():
+def test_tables_are_those_of_the_saved_results(monkeypatch):
+    monkeypatch.syspath_prepend(REPOSITORY / "scripts")
     filled = runpy.run_path(str(REPOSITORY / "scripts" / "doc_tables.py"))["filled"]
     for page in PAGES:
         assert filled(page.read_text("utf-8")) == page.read_text("utf-8")

@@ -15,6 +15,7 @@ from thinc.api import NumpyOps, set_current_ops
 from ..pipeline.corpus import one_sentence_doc
 from ..pipeline.exporting import sentences_of
 from ..pipeline.extensions import register_words
+from ..pipeline.shipped import load_shipped
 from ..scoring.aligned import score_sentences
 from ..system.device import torch_device, use_device
 from ..system.errors import DepProbeError
@@ -36,6 +37,11 @@ def load_peer(name: str, gpu_id: int, *, use_blis: bool = True) -> Language:
         return spacy.load(name)
     except OSError as error:
         raise DepProbeError(f"Cannot open the spaCy pipeline {name}: {error}") from None
+
+
+def _load_full(language: str, precision: str, gpu_id: int) -> Language:
+    use_device(gpu_id)
+    return load_shipped(language, fast=False, overrides={"precision": precision})
 
 
 def _run(
@@ -72,7 +78,7 @@ def measure_raw_text(
     """A file's paragraphs through ``nlp.pipe`` on one thread, as medians of runs taken in turn.
 
     ``peer`` is any spaCy pipeline, run as it comes and on numpy's matrix products. ``beside`` adds
-    the shipped ArcProbe at these precisions; being slow, those run once.
+    the shipped pipeline that runs the transformer, at these precisions; those run once.
     Each ``ratio`` is the component's speed over that entry's.
     """
     sentences = subject.read(path, words)
@@ -84,8 +90,9 @@ def measure_raw_text(
         # spaCy multiplies with BLIS, which runs slow generic code on a processor that it lacks.
         loaders["peer_numpy"] = partial(load_peer, peer, -1, use_blis=False)
     for precision in beside:
-        probe = Subject(parser="arcprobe", language=subject.language, gpu_id=subject.gpu_id)
-        loaders[precision] = partial(replace(probe, overrides={"precision": precision}).load, path)
+        loaders[precision] = partial(
+            _load_full, subject.language_for(path), precision, subject.gpu_id
+        )
     runs: dict[str, list[dict[str, Any]]] = {name: [] for name in loaders}
     turns = [name for n in range(repeats) for name in loaders if not n or name not in beside]
     with progress_bar("Timing", total=len(turns), unit=" runs") as bar:

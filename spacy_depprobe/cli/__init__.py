@@ -20,6 +20,7 @@ from . import (
     distilling,
     embedding,
     evaluating,
+    languages,
     maintaining,
     parsing,
     studying,
@@ -53,7 +54,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(
         title="commands", dest="command", metavar="COMMAND", required=True
     )
-    using = (parsing, evaluating, training, annotating, distilling, embedding)
+    using = (parsing, languages, evaluating, training, annotating, distilling, embedding)
     for module in (*using, studying, analysing, maintaining, benchmarking):
         module.add_commands(commands)
     return parser

@@ -13,8 +13,6 @@ from ..system.files import write_text
 from ..system.protection import Kind, protect_inputs, protect_other_kinds
 from ..treebank import Sentence, open_treebank, read_conllu
 from ..treebank.faults import find_faults
-from ..treebank.languages import GENERAL
-from ..weights import has_pipeline
 from .learners import learner_from, open_treebanks, read_all
 from .options import (
     Arguments,
@@ -38,8 +36,6 @@ def select(args: Arguments) -> None:
         protect_inputs(args.output, [args.input, args.model, args.weights, *excluded])
         protect_other_kinds(args.output, Kind.CONLLU)
     exclude = [sentence for file in excluded for sentence in read_conllu(file)]
-    if not (args.model or args.parser or args.weights or args.fast or has_pipeline(GENERAL)):
-        args.parser = "arcprobe"  # Far more accurate than DepProbe, which `parse` would take.
     nlp, sentences, _ = open_input(args)
     from ..annotation import mark_doubtful, select_sentences
     from ..pipeline.building import find_component

@@ -123,7 +123,7 @@ def add_commands(commands: Any) -> None:
         "--beside",
         nargs="+",
         choices=PRECISIONS,
-        help="also the shipped ArcProbe, at these precisions",
+        help="also the pipeline that runs the transformer, at these precisions",
     )
     add_mode("--raw", action="store_true", help="instead, time and score from raw text")
     add_mode(
@@ -137,5 +137,5 @@ def add_commands(commands: Any) -> None:
         choices=("parse", "pipe", "jobs"),
         help="instead, a million words and ten million by parse or nlp.pipe, or one job and two",
     )
-    add_pipeline_options(command)
+    add_pipeline_options(command, default="depprobe")
     add_json_option(command)

@@ -1,5 +1,6 @@
 """``distill``."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -31,16 +32,18 @@ def distill(args: Arguments) -> None:
     from ..pipeline.distilling import distill_pipeline
     from ..pipeline.shipped import load_shipped
     from ..system.device import use_device
+    from ..weights import is_saved
     from ..weights.languages import shipped_code
 
     overrides = given(args, "precision", "max_sentence_words")
     settings, recipe, seed = resolve_model_options(Arguments(**{**vars(args), "precision": None}))
     protect_inputs(args.output, [args.model, args.config])
     use_device(args.gpu_id)
-    if Path(args.model).exists() or (is_package(args.model) and not shipped_code(args.model)):
-        teacher = load_pipeline(args.model, overrides)
-    elif shipped_code(args.model):
+    is_language = shipped_code(args.model) or re.fullmatch("[a-z]{2,3}", args.model)
+    if is_language and not is_saved(Path(args.model)):
         teacher = load_shipped(args.model, fast=False, overrides=overrides)
+    elif Path(args.model).exists() or is_package(args.model):
+        teacher = load_pipeline(args.model, overrides)
     else:
         raise DepProbeError(f"{args.model} is neither a saved pipeline nor a shipped language")
     texts = [

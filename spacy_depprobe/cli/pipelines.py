@@ -3,16 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..config.registry import PARSERS
 from ..system.errors import DepProbeError, logger
 from ..treebank import Sentence
-from ..treebank.languages import GENERAL
-from ..treebank.reader import language_of
-from ..weights import has_pipeline
-from ..weights.languages import shipped_code
+from ..weights.languages import language_of_file, shipped_code
 from .options import (
     Arguments,
     Command,
@@ -27,14 +23,14 @@ if TYPE_CHECKING:
     from ..pipeline.text import TextOptions
 
 
-def add_pipeline_options(command: Command) -> None:
+def add_pipeline_options(command: Command, default: str = "the whole pipeline") -> None:
     choice = command.add_mutually_exclusive_group()
     choice.add_argument("-m", "--model", metavar="MODEL_DIR", help="a trained pipeline")
     choice.add_argument(
         "--parser",
         choices=PARSERS,
         metavar="NAME",
-        help="a shipped parser after spaCy's tokenizer (default: depprobe)",
+        help=f"a shipped parser alone, after spaCy's tokenizer (default: {default})",
     )
     choice.add_argument(
         "--fast", action="store_true", help="the pipeline for --lang that runs no transformer layer"
@@ -48,17 +44,8 @@ def add_pipeline_options(command: Command) -> None:
     add_running_options(command)
 
 
-def _is_parser_alone(args: Arguments) -> bool:
-    """Whether spaCy's tokenizer splits the text, and not a shipped pipeline's segmenter."""
-    return bool(args.parser or args.weights) or not (args.fast or has_pipeline(GENERAL))
-
-
 def language_of_input(args: Arguments) -> str:
-    """UD's file names begin with a language and a treebank, as no_nynorsk does."""
-    language = language_of(args.input)
-    if language and not _is_parser_alone(args):
-        language = Path(args.input).name.partition("-")[0]
-    return args.lang or language or "en"
+    return args.lang or language_of_file(args.input) or "en"
 
 
 def load_pipeline_for(args: Arguments) -> "Language":
@@ -73,7 +60,7 @@ def load_pipeline_for(args: Arguments) -> "Language":
     if args.model:
         return load_pipeline(args.model, overrides)
     language = language_of_input(args)
-    if _is_parser_alone(args):
+    if args.parser or args.weights:
         return shipped_pipeline(
             args.parser or "depprobe", language, overrides | given(args, "weights")
         )

@@ -154,10 +154,7 @@ class Segmenter(NeuralHead):
                     passage = passages[doubt.passage]
                     form = passage.text[doubt.start : doubt.end]
                     passage.expansions[doubt.end] = doubt.readings[best].spelt_like(form)
-        for passage in passages:
-            for mark in self._expander(passage.language).inner_marks:
-                _move_out(mark, passage)
-        return passages
+        return [_with_marks_out(p, self._expander(p.language).inner_marks) for p in passages]
 
     def _expander(self, language: str) -> Expander:
         facts = self.facts(language)
@@ -223,11 +220,14 @@ class Segmenter(NeuralHead):
         return network.reading_scores(states, vectors, tokens, table_rows(hashes, size))
 
 
-def _move_out(mark: str, passage: Passage) -> None:
-    for start, end in passage.spans():
-        form = passage.text[start:end]
-        if form.count(mark) == 1 and mark in form[1:-1] and end not in passage.expansions:
-            passage.expansions[end] = (form.replace(mark, ""), mark)
+def _with_marks_out(passage: Passage, marks: Sequence[str]) -> Passage:
+    moved = {
+        end: (form.replace(mark, ""), mark)
+        for mark in marks
+        for start, end in passage.spans()
+        if mark in (form := passage.text[start:end])[1:-1] and form.count(mark) == 1
+    }
+    return replace(passage, expansions={**moved, **passage.expansions}) if moved else passage
 
 
 def _describe(reading: Reading, agree: Sequence[int]) -> tuple[str, ...]:

@@ -14,7 +14,9 @@ from ..config.settings import TOKENIZER_SETTINGS
 from ..legacy import names_from
 from ..system.errors import DepProbeError, logger
 from ..weights import best_saved, has_segmenter
+from ..weights.languages import shipped_code
 from .component import DependencyProbe
+from .loading import UD_LANGUAGE
 
 __getattr__ = names_from("pipeline.saving")
 _PLAIN_TOKENIZER = {"@tokenizers": "spacy.Tokenizer.v1"}
@@ -52,6 +54,7 @@ def blank_pipeline(language: str) -> Language:
 
 def shipped_pipeline(parser: str, language: str, overrides: Mapping[str, Any]) -> Language:
     nlp = blank_pipeline(language)
+    nlp.meta[UD_LANGUAGE] = shipped_code(language) or language
     nlp.add_pipe(head_kind(parser).factory, name=parser, config=dict(overrides))
     return nlp
 

@@ -16,10 +16,12 @@ from ..encoder.store import FeatureStore
 from ..heads.base import weight_holder
 from ..model import ParsingModel, load_weights, model_from_bytes, model_to_bytes
 from ..model.storage import stored_header
-from ..system.errors import DepProbeError
+from ..system.errors import DepProbeError, logger
 from ..system.files import atomic_file
 from ..treebank.labels import ROOT
+from ..treebank.languages import GENERAL
 from ..weights import WEIGHTS_FILE, find_weights, is_shipped
+from ..weights.languages import suggestion
 from .annotations import DOC_ROOT
 from .extensions import register_words
 
@@ -27,11 +29,23 @@ if TYPE_CHECKING:
     from .upstream import Upstream
 
 _LOADING = Lock()
+#: In a pipeline's meta, the language that it was asked for where spaCy has only xx.
+UD_LANGUAGE = "ud_language"
 
 
 def language_of_pipeline(nlp: Language) -> str:
     """UD's code, for which spaCy may have no class."""
-    return getattr(nlp.tokenizer, "language", None) or nlp.lang or "xx"
+    named = getattr(nlp.tokenizer, "language", None) or nlp._meta.get(UD_LANGUAGE)
+    return named or nlp.lang or GENERAL
+
+
+def _warn_of_general(language: str) -> None:
+    logger.warning(
+        "No pipeline was trained on %r: using the general one, which is far less accurate "
+        "and gives no features or lemmas.%s",
+        language,
+        suggestion(language),
+    )
 
 
 class PipeWithWeights(TrainablePipe):
@@ -60,9 +74,12 @@ class PipeWithWeights(TrainablePipe):
         with _LOADING:
             if self._parsing_model is None:
                 path, language = self._weights_file(), language_of_pipeline(self._nlp)
-                self.parsing_model = load_weights(
+                self.parsing_model = model = load_weights(
                     path, self._encoder_settings, language=language if is_shipped(path) else None
                 )
+                is_general = GENERAL in model.head.spec.survey.get("languages", ())
+                if is_general and is_shipped(path) and language != GENERAL:
+                    _warn_of_general(language)
         assert self._parsing_model is not None
         return self._parsing_model
 

@@ -10,8 +10,7 @@ from ..config.registry import SEGMENTER, head_kind
 from ..config.settings import TOKENIZER_SETTINGS, Settings
 from ..heads.morphology import missing_columns
 from ..system.errors import DepProbeError, logger
-from ..treebank.languages import GENERAL
-from ..weights import HOW_TO_MAKE_FAST, pipeline_weights
+from ..weights import pipeline_weights
 from ..weights.languages import language_code, shipped_languages, suggestion
 from .building import spacy_code
 
@@ -22,16 +21,11 @@ def load_shipped(language: str, *, fast: bool, overrides: Mapping[str, Any]) -> 
     is_general = code not in shipped_languages()
     if is_general and fast:
         raise DepProbeError(
-            f"No fast pipeline is shipped for {code!r}.{suggestion(code)} {HOW_TO_MAKE_FAST}"
+            f"No fast pipeline is shipped for {code!r}.{suggestion(code)} Make one with "
+            "`depprobe train TREEBANK --fast -o FAST`, or from a slower pipeline and raw text with "
+            "`depprobe distill MODEL TEXT -o FAST`."
         )
     config = {"weights": pipeline_weights(code, fast=fast)}
-    if is_general and code != GENERAL:
-        logger.warning(
-            "No pipeline was trained on %r: using the general one, which is far less accurate "
-            "and gives no features or lemmas.%s",
-            code,
-            suggestion(code),
-        )
     tokenizer = {"@tokenizers": SEGMENTER, "language": code, "use_encoder": not fast}
     tokenizer |= {name: value for name, value in overrides.items() if name in TOKENIZER_SETTINGS}
     nlp = spacy.blank(spacy_code(code), config={"nlp": {"tokenizer": tokenizer}})

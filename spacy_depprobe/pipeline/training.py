@@ -18,7 +18,7 @@ from ..training.loop import TrainingData, train
 from ..training.segmenting import train_segmenter
 from ..training.starts import Start, learner_for
 from ..treebank import Treebank, open_treebank
-from ..weights.languages import language_code
+from ..weights.languages import language_code, language_of_file
 from .saving import check_replaceable, save_pipeline
 
 
@@ -30,7 +30,8 @@ def fast_settings(settings: Settings) -> Settings:
 
 
 def language_of_treebanks(treebanks: Sequence[Treebank], start: Start | None) -> str:
-    found = {treebank.language or (start and start.language) or "xx" for treebank in treebanks}
+    named = (language_of_file(treebank.files[0]) for treebank in treebanks)
+    found = {language or (start and start.language) or "xx" for language in named}
     return found.pop() if len(found) == 1 else "xx"
 
 

@@ -31,9 +31,10 @@ _DOTTED = regex.compile(
     r"(?<![\w.'’])(?:(?:[\p{Lu}\p{Ll}]\. )+[\p{Lu}\p{Ll}](?=\.)|\d\d?\. ?\d\d?(?:\. \d{4}|(?=\.)))"
 )
 _SAME_MARKS = regex.compile(r"([.!?-])\1{2,}")
-#: Two commas are an opening quotation mark in Dutch.
-_PAUSE = regex.compile(r" ?[,;،؛，；、](?!,)")
+#: Not Dutch's opening quotation mark of two commas, nor a winking face.
+_PAUSE = regex.compile(r" ?[,;،؛，；、](?![,()DP-])")
 _WORD_BEFORE_STOP = regex.compile(r"(?<![\w.'’-])(\p{L}+)\.\Z", regex.REVERSE)
+_CERTAIN = 0.9999
 _NEXT_WORD = regex.compile(r" ?(\w+)")
 
 
@@ -83,12 +84,14 @@ class Abbreviations(NamedTuple):
     #: Whether the full stop is a part of the token.
     keep_stop: bool = False
 
-    def go_on(self, text: str, place: int) -> bool:
+    def go_on(self, text: str, place: int, chance: float) -> bool:
         before, after = _WORD_BEFORE_STOP.match(text, 0, place), _NEXT_WORD.match(text, place)
         if not (before and after):
             return False
         if after[1].islower():
             return len(before[1]) == 1 or before[1].lower() in self.forms
+        if chance > _CERTAIN and before[1].islower() and len(before[1]) > 2:
+            return False  # Some are also words, as Russian's кот is.
         return before[1].lower() in self.forms and after[1].lower() not in self.openers
 
 
@@ -96,8 +99,10 @@ def _move_stops(text: str, ends: Any, stops: Any, known: Abbreviations) -> None:
     """No sentence ends at an abbreviation, or starts with a comma."""
     for place in numpy.flatnonzero(stops > 0.5).tolist():
         if pause := _PAUSE.match(text, place):
-            stops[place], stops[pause.end()] = 0, 1
-        elif known.go_on(text, place):
+            # After a word, it was the comma that ended the sentence. After "Why?", nothing did.
+            stops[pause.end()] += stops[place] * text[place - 1].isalpha()
+            stops[place] = 0
+        elif known.go_on(text, place, stops[place]):
             stops[place], ends[place] = 0, True
             ends[place - 1] &= not known.keep_stop
 

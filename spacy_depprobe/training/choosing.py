@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from ..config.settings import FOLDS
 from ..treebank.languages import GENERAL
-from ..weights import has_pipeline, shipped_names
+from ..weights import shipped_names
 from ..weights.languages import shipped_code
 from .folds import HeldOut, Learner, split_into_folds
 from .loop import TrainingData
@@ -24,8 +24,7 @@ def starting_points(language: str, words: int) -> Iterator[tuple[str, str | None
     for name in ("arcprobe-multilingual", f"arcprobe-{language}"):
         if name in shipped_names():
             yield "arcprobe", name
-    if has_pipeline(language):
-        yield "spelling", shipped_code(language) or GENERAL
+    yield "spelling", shipped_code(language) or GENERAL
 
 
 def compare(

@@ -10,7 +10,14 @@ from ..model import ParsingModel, load_weights
 from ..model.storage import stored_parser
 from ..treebank.languages import GENERAL
 from ..treebank.sentence import Sentence
-from ..weights import best_saved, find_weights, has_segmenter, is_shipped, pipeline_weights
+from ..weights import (
+    best_saved,
+    find_weights,
+    has_segmenter,
+    is_saved,
+    is_shipped,
+    pipeline_weights,
+)
 from ..weights.languages import shipped_code
 from .folds import Learner
 
@@ -24,7 +31,7 @@ class Start:
     @classmethod
     def named(cls, name: str | Path, *, fast: bool = False) -> "Start":
         code = GENERAL if name == GENERAL else shipped_code(str(name))
-        code = None if Path(name).exists() else code
+        code = None if is_saved(Path(name)) else code
         if code is None:
             return cls(str(name))
         return cls(pipeline_weights(code, fast=fast), code)

@@ -10,10 +10,6 @@ SUFFIX = ".safetensors"
 #: A saved component's one file.
 WEIGHTS_FILE = "weights" + SUFFIX
 FOLDER = Path(__file__).parent
-HOW_TO_MAKE_FAST = (
-    "Make one with `depprobe train TREEBANK --fast -o FAST`, or from a slower pipeline and raw "
-    "text with `depprobe distill MODEL TEXT -o FAST`."
-)
 
 
 def shipped_names() -> list[str]:
@@ -25,6 +21,12 @@ def best_saved(path: Path) -> Path:
     return path / "model-best" if (path / "model-best").is_dir() else path
 
 
+def is_saved(path: Path) -> bool:
+    """A folder of text or trees may well be named as its language is, and is no model."""
+    inside = (best_saved(path) / name for name in ("config.cfg", WEIGHTS_FILE))
+    return any(file.is_file() for file in (path, *inside))
+
+
 def names_segmenter(config: Path) -> bool:
     return config.is_file() and SEGMENTER.encode() in config.read_bytes()
 
@@ -33,26 +35,15 @@ def has_segmenter(pipeline: Path) -> bool:
     return names_segmenter(best_saved(pipeline) / "config.cfg")
 
 
-def _best_shipped(kind: str, language: str) -> str | None:
-    names = (f"{kind}-{language}", f"{kind}-multilingual")
-    return next((name for name in names if name in shipped_names()), None)
-
-
-def has_pipeline(language: str) -> bool:
-    return _best_shipped("spelling", language) is not None
+def _best_shipped(kind: str, language: str) -> str:
+    """The name of a language's own weights of some kind, or else of those for all languages."""
+    own = f"{kind}-{language}"
+    return own if own in shipped_names() else f"{kind}-multilingual"
 
 
 def pipeline_weights(language: str, *, fast: bool) -> str:
     """The name of the parser in a language's complete pipeline."""
-    if name := _best_shipped("fast" if fast else "spelling", language):
-        return name
-    if fast:
-        raise DepProbeError(f"No fast pipeline is shipped for {language!r}. {HOW_TO_MAKE_FAST}")
-    other = " Its fast one is: give fast=True or --fast." * bool(_best_shipped("fast", language))
-    raise DepProbeError(
-        f"No complete pipeline that runs the transformer is shipped for {language!r}.{other} "
-        "Train one with `depprobe train TREEBANK --full -o MODEL`."
-    )
+    return _best_shipped("fast" if fast else "spelling", language)
 
 
 def is_shipped(path: Path) -> bool:
@@ -64,7 +55,7 @@ def find_weights(weights: str, *, parser: str, language: str) -> Path:
     shipped = shipped_names()
     if weights == AUTO:
         owner = "spelling" if parser == "tagger" else parser
-        if name := _best_shipped(owner, language):
+        if (name := _best_shipped(owner, language)) in shipped:
             return FOLDER / f"{name}{SUFFIX}"
         raise DepProbeError(
             f"No weights are shipped for {parser}: train it first, with "

@@ -1,13 +1,16 @@
-"""The languages that scripts/build_languages.py trains pipelines for, by any of their names."""
+"""The languages that complete pipelines are shipped for, by any of their names."""
 
 import csv
+import json
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from ..system.errors import DepProbeError
+from ..treebank.reader import language_of
 
 _FOLDER = Path(__file__).parent
 #: What the measuring script found for each language.
@@ -34,6 +37,23 @@ def shipped_languages() -> dict[str, ShippedLanguage]:
     return {row["code"]: ShippedLanguage(**row) for row in csv.DictReader(lines, delimiter="\t")}
 
 
+def shipped_scores() -> dict[str, Any]:
+    scores: dict[str, Any] = json.loads(SCORES_FILE.read_bytes())
+    return scores
+
+
+def described_languages() -> list[dict[str, Any]]:
+    """Each language with its training words and its scores from raw text."""
+    scores = shipped_scores()
+    return [
+        asdict(language)
+        | {"training_words": scores["training_words"][language.treebank]}
+        | scores["full"][language.treebank]
+        | {"fast_las": scores["fast"][language.treebank]["las"]}
+        for language in shipped_languages().values()
+    ]
+
+
 def _plain(name: str) -> str:
     return re.sub(r"[-_ ]+", "_", name.strip().lower())
 
@@ -54,6 +74,12 @@ def shipped_code(name: str) -> str | None:
     return _codes().get(plain) or (_codes().get(first) if len(first) <= 3 else None)
 
 
+def language_of_file(path: str | Path) -> str | None:
+    """UD's file names begin with a language and a treebank, which may say more: no_nynorsk."""
+    language = language_of(path)
+    return language and (shipped_code(Path(path).name.partition("-")[0]) or language)
+
+
 def suggestion(name: str) -> str:
     """A sentence to follow a message about an unknown language, or nothing."""
     plain = _plain(name)
@@ -69,5 +95,6 @@ def language_code(name: str) -> str:
     if found := re.fullmatch("([a-z]{2,3})(_[a-z0-9_]+)?", _plain(name)):
         return found[1]
     raise DepProbeError(
-        f"No language is named {name!r}.{suggestion(name)} Give its code of two or three letters."
+        f"No language is named {name!r}.{suggestion(name)} `depprobe languages` lists those "
+        "that have a pipeline; for any other, give its code of two or three letters."
     )

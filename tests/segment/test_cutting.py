@@ -110,6 +110,7 @@ def test_an_abbreviation_keeps_its_full_stop_as_the_treebank_would(keep_stop, la
 
 def test_no_sentence_starts_with_a_comma():
     assert cut_with("a x, b x ,,c", 1.0, "x")[1] == ["a x,", "b x", ",,c"]
+    assert cut_with("Why?, he said! ;) Go", 1.0, "?!")[1] == ["Why?, he said!", ";) Go"]
 
 
 def test_a_quote_between_spaces_is_no_sentence_by_itself():

@@ -1,4 +1,4 @@
-"""The shipped fast pipeline, with the real mBERT's table."""
+"""The shipped fast English pipeline, with the real mBERT's table."""
 
 import pytest
 import spacy
@@ -7,7 +7,6 @@ from ud_tools import format_errors
 
 from spacy_depprobe import load, to_conllu
 from spacy_depprobe.system.errors import DepProbeError
-from spacy_depprobe.weights.languages import language_code
 
 #: Texts in which ‖ marks the end of a sentence. All are invented and model-labelled.
 SENTENCES = [
@@ -33,32 +32,6 @@ def test_awkward_text_has_the_right_sentences(english, marked, tmp_path):
     assert doc.text == text
     (tmp_path / "parsed").write_text(to_conllu(doc), "utf-8")
     assert format_errors(tmp_path / "parsed", level=2) == ""
-
-
-def test_curly_apostrophes_change_nothing_but_the_forms(english):
-    text = "I don’t think it’s the driver’s fault. The students’ teacher won’t come."
-    curly, plain = (to_conllu(english(each)) for each in (text, text.replace("’", "'")))
-    assert (curly.replace("’", "'"), curly.count("\tn’t\t")) == (plain, 2)
-
-
-@pytest.mark.parametrize("name", ["pt", "pt_BR", "PT-pt", "por", "Portuguese", " portuguese"])
-def test_a_language_has_many_names(name):
-    assert language_code(name) == "pt"
-
-
-@pytest.mark.parametrize(
-    ("name", "fast", "advice"),
-    [
-        ("Portugese", True, "Did you mean 'pt', Portuguese"),
-        ("ca", True, "depprobe train TREEBANK --fast"),
-        ("fr", True, "depprobe distill MODEL TEXT"),
-        ("fr", False, "depprobe train TREEBANK --full"),
-        ("en", False, "give fast=True"),
-    ],
-)
-def test_a_pipeline_that_is_not_shipped_gets_advice(name, fast, advice):
-    with pytest.raises(DepProbeError, match=advice):
-        load(name, fast=fast)
 
 
 def test_an_unknown_setting_is_named():

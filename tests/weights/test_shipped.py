@@ -46,7 +46,8 @@ def test_arcprobe_parses_the_sample_well(cli, tmp_path, gold, options):
 
 
 def test_auto_goes_by_language():
-    assert shipped_names() == [*SHIPPED, "fast-en", "segmenter-en"]
+    assert set(SHIPPED) < set(shipped_names())
+    assert find_weights("auto", parser="tagger", language="en").stem == "spelling-multilingual"
     assert find_weights("auto", parser="arcprobe", language="en").stem == "arcprobe-en"
     assert find_weights("auto", parser="depprobe", language="sw").stem == "depprobe-multilingual"
     with pytest.raises(DepProbeError, match="train it first"):

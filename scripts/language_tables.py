@@ -1,0 +1,82 @@
+"""The tables of the shipped pipelines, for doc_tables.py."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from language_data import EVEN_NINE
+
+from spacy_depprobe.weights.languages import described_languages, shipped_scores
+
+Rows = Iterator[list[Any]]
+_FOLDER = Path(__file__).parents[1] / "docs" / "results" / "languages"
+_SCORES = {
+    "words": "Words",
+    "sentences": "Sentences",
+    "upos": "UPOS",
+    "ufeats": "UFeats",
+    "lemmas": "Lemmas",
+    "las": "LAS",
+}
+_PEERS = ("Stanza 1.5.1", "UDPipe 2")
+#: Their whole training files, far larger than the others, would flatter the mean.
+_LARGE = ("en", "ko")
+
+
+def _read(name: str) -> list[dict[str, str]]:
+    return list(csv.DictReader((_FOLDER / name).read_text("utf-8").splitlines(), delimiter="\t"))
+
+
+def _languages() -> list[dict[str, Any]]:
+    """With the peers' LAS, where it is on the same test file."""
+    splits = {row["treebank"]: row for row in _read("splits.tsv")}
+    published = {(r["treebank"], r["system"]): float(r["LAS"]) for r in _read("published.tsv")}
+    languages = [each | splits[each["treebank"]] for each in described_languages()]
+    for each in languages:
+        is_whole = each["whole_test"] == "yes"
+        each |= {p: published.get((each["treebank"], p)) if is_whole else None for p in _PEERS}
+    return languages
+
+
+def headline() -> Rows:
+    languages = _languages()
+    compared = [each for each in languages if each["UDPipe 2"] and each["code"] not in _LARGE]
+    yield ["Mean LAS from raw text", "spacy-depprobe", *_PEERS]
+    for title, some in {
+        "9 treebanks, the same training data": [x for x in languages if x["code"] in EVEN_NINE],
+        f"{len(compared)} treebanks, on most of which we had a fraction of their data": compared,
+        "English-EWT": [each for each in languages if each["code"] == "en"],
+    }.items():
+        columns = ([each[key] for each in some] for key in ("las", *_PEERS))
+        yield [title, *(None if None in column else fmean(column) for column in columns)]
+
+
+def sixty() -> Rows:
+    yield ["Code", "Treebank", "Trained on", "Size", *_SCORES.values(), *_PEERS, "Fast LAS"]
+    for each in _languages():
+        name = each["treebank"].removeprefix("UD_") + " †" * (each["whole_test"] != "yes")
+        keys = ("trained_on", "training_words", *_SCORES, *_PEERS, "fast_las")
+        yield [f"`{each['code']}`", name, *(each[key] for key in keys)]
+
+
+def other_domains() -> Rows:
+    own = {each["code"]: each for each in described_languages()}
+    yield ["Trained on", "LAS there", "Tested on", *_SCORES.values()]
+    for name, scores in shipped_scores()["other_domains"].items():
+        home = own[scores["code"]]
+        yield [home["treebank"][3:], home["las"], name[3:], *(scores[key] for key in _SCORES)]
+
+
+def general() -> Rows:
+    found, keys = shipped_scores(), ("words", "sentences", "upos", "uas", "las")
+    yield ["Tested on", "Words", "Sentences", "UPOS", "UAS", "LAS", "Calibration error"]
+    held_out = found["held_out"]
+    for name, scores in held_out.items():
+        yield [name[3:], *(scores[key] for key in keys), f"{scores['head_ece']:.3f}"]
+    means = (fmean(scores[key] for scores in held_out.values()) for key in keys)
+    yield ["**Mean; the error is of all words**", *means, f"{found['held_out_head_ece']:.3f}"]
+    for name, scores in found["unseen"].items():
+        title = f"{name[3:]}, by the shipped weights"
+        yield [title, *(scores[key] for key in keys), f"{scores['head_ece']:.3f}"]

@@ -1,0 +1,147 @@
+"""The shipped pipelines, with the real mBERT."""
+
+import json
+from functools import cache
+
+import pytest
+import spacy
+from support import GERMAN
+from ud_tools import format_errors
+
+from spacy_depprobe import load, to_conllu, weights
+from spacy_depprobe.model.packing import unpack
+from spacy_depprobe.system.errors import DepProbeError
+from spacy_depprobe.weights.languages import language_code, language_of_file, shipped_languages
+
+pipeline = cache(load)
+#: Texts in which ‖ marks the end of a sentence. All are invented and model-labelled.
+SENTENCES = [
+    ("de", "Die Brücke entstand im Jahr 1987.‖ Der Bus hat die Nummer 12.‖ Er fährt stündlich."),
+    ("de", "Es regnete.‖ »Wir bleiben hier.«‖ Sie nickte.‖ „Gut.“‖ Er ging."),
+    ("cs", "Knihovna otevře 5. května ve 2. patře.‖ Vlak přijel včas."),
+    ("fr", "Il annonce : « Le musée ferme. »‖ Ils sortent.‖ « Où est-ce ? » demande un enfant."),
+    ("zh", "火车开了吗？‖我们快走吧！‖“来得及。”‖他笑了。‖“好。”"),
+    ("ja", "電車はもう出ましたか？‖次の便は何時ですか？‖「間に合った。」‖彼は笑った。"),
+    ("ar", "وصل القطار مبكرا.\u200f‖ هل اشتريت التذكرة؟\u200f‖ نعم اشتريتها أمس.\u200f"),
+    ("he", "\u200fהרכבת הגיעה מוקדם.\u200f‖ קנית כרטיס?\u200f"),
+    ("es", "El Sr. García llegó en 1999.‖ ¿Dónde está la pág. 4?‖ Vamos al cine."),
+    ("ru", "Мост построили в 1987.‖ «Мы остаёмся здесь».‖ Она кивнула."),
+    ("ru", "Он живёт на ул. Ленина.‖ Это мой кот.‖ Маша его любит."),
+    ("nl", "Het kost ca. tien euro.‖ Dhr. Jansen komt morgen."),
+    ("pl", "Ma ok. dziesięciu lat.‖ Prof. Nowak mieszka tutaj."),
+    ("it", "Vende mele, pere ecc.‖ Poi torna a casa."),
+]
+
+
+@pytest.mark.parametrize(("code", "marked"), SENTENCES)
+def test_awkward_text_has_the_right_sentences(code, marked, tmp_path):
+    doc = pipeline(code)(text := marked.replace("‖", ""))
+    assert [s.text.strip() for s in doc.sents] == [s.strip() for s in marked.split("‖")]
+    assert doc.text == text
+    assert all(not token.text.strip("\u200f ") for token in doc if "\u200f" in token.text)
+    (tmp_path / "parsed").write_text(to_conllu(doc), "utf-8")
+    assert format_errors(tmp_path / "parsed", level=2) == ""
+
+
+def test_contractions_are_words_and_have_lemmas():
+    doc = pipeline("fr")("Le maire du village parle aux enfants.")
+    words = [word for token in doc for word in token._.words]
+    assert (len(doc), " ".join(word.lemma for word in words)) == (
+        8,
+        "le maire de le village parler à le enfant .",
+    )
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_curly_apostrophes_change_nothing_but_the_forms(fast):
+    text = "I don’t think it’s the driver’s fault. The students’ teacher won’t come."
+    curly, plain = (to_conllu(pipeline("en", fast=fast)(t)) for t in (text, text.replace("’", "'")))
+    assert (curly.replace("’", "'"), curly.count("\tn’t\t")) == (plain, 2)
+
+
+def test_a_mark_inside_an_armenian_word_follows_it():
+    assert [word.text for word in pipeline("hy")("Ե՞րբ է գալիս։")[0]._.words] == ["Երբ", "՞"]
+
+
+def test_both_chinese_scripts_get_the_same_words_and_root():
+    docs = map(pipeline("zh-Hant"), ("这个国家的经济发展很快。", "這個國家的經濟發展很快。"))
+    simplified, traditional = ([(len(t), t.dep_ == "ROOT") for t in doc] for doc in docs)
+    assert simplified == traditional
+
+
+@pytest.mark.parametrize("name", ["pt", "pt_BR", "PT-pt", "por", "Portuguese", " portuguese"])
+def test_a_language_has_many_names(name):
+    assert language_code(name) == "pt"
+
+
+def test_a_misspelt_language_gets_a_suggestion():
+    with pytest.raises(DepProbeError, match="Did you mean 'pt', Portuguese"):
+        load("Portugese")
+
+
+def test_any_other_language_gets_the_general_pipeline_and_one_message(caplog):
+    doc = load("ca")("El gat dorm. La casa és gran.")
+    assert [token.pos_ for token in doc[:4]] == ["DET", "NOUN", "VERB", "PUNCT"]
+    assert (len(list(doc.sents)), doc[1].dep_) == (2, "nsubj")
+    assert ["general one" in message for message in caplog.messages] == [True]
+    with pytest.raises(DepProbeError, match="depprobe train TREEBANK --fast"):
+        load("ca", fast=True)
+
+
+@pytest.mark.parametrize(
+    "name", ["spelling-multilingual", "segmenter-multilingual", "fast-multilingual"]
+)
+def test_the_weights_know_every_language_and_the_notice_every_treebank(name):
+    arrays, header = unpack((path := weights.FOLDER / f"{name}.safetensors").read_bytes(), path)
+    assert {f"language/{code}" for code in shipped_languages()} < set(arrays)
+    notice = (weights.FOLDER / "NOTICE.md").read_text("utf-8")
+    assert sum(f"[{treebank}]" in notice for treebank in header["about"]["treebanks"]) == 60
+
+
+def test_the_weights_leave_room_in_the_wheel():
+    assert sum(path.stat().st_size for path in weights.FOLDER.glob("*.safetensors")) < 58e6
+
+
+def test_languages_lists_data_and_scores(cli):
+    listed = {each["code"]: each for each in json.loads(cli("languages", "--json").out)}
+    assert (len(listed), listed["mt"]["lemmas"], listed["en"]["training_words"]) == (
+        60,
+        None,
+        204150,
+    )
+    assert "UD_Maltese-MUDT" in cli("languages").out
+
+
+@pytest.mark.parametrize("factory", ["depprobe_spelling", "depprobe_tagger"])
+def test_the_components_join_a_pipeline_that_finds_entities(factory):
+    nlp = spacy.blank("de")
+    nlp.add_pipe(factory)
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "LOC", "pattern": "Berlin"}])
+    nlp.tokenizer = spacy.registry.tokenizers.get("spacy-depprobe.Segmenter.v1")()(nlp)
+    doc = nlp("Sie wohnte im alten Berlin.")
+    assert (doc[1].lemma_, doc.ents[0].text, len(doc[2]._.words)) == ("wohnen", "Berlin", 2)
+
+
+def test_the_parser_alone_knows_a_language_that_spacy_lacks(cli, tmp_path):
+    (tmp_path / "text.txt").write_text("Mae cathod yn cysgu.", "utf-8")
+    parsed = cli("parse", tmp_path / "text.txt", "--parser", "spelling", "--lang", "cy")
+    assert "\tcathod\tcath\tNOUN\t" in parsed.out
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [("no_nynorsk-ud-test", "nn"), ("no_bokmaal-ud-dev", "nb"), ("gsw_zürich-ud-test", "gsw")],
+)
+def test_a_file_name_gives_its_language(name, code):
+    assert language_of_file(f"{name}.conllu") == code
+
+
+def test_a_language_can_be_adapted(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "de").mkdir()  # As a folder of the user's German might be named.
+    tmp_path /= "model"
+    short = ["--set", "epochs=1", "--set", "min_batches=1"]
+    cli("train", GERMAN, "--init-from", "de", "-o", tmp_path, *short)
+    nlp = spacy.load(tmp_path)
+    assert [word.text for word in nlp("Sie wohnt im Dorf.")[2]._.words] == ["in", "dem"]
+    assert nlp.meta["license"] == "CC BY-SA 4.0"
