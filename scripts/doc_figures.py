@@ -23,7 +23,7 @@ def panels() -> dict[str, dict[str, Line]]:
 
 
 if __name__ == "__main__":
-    [parse] = sentences_of(load("fr")("Le vieux chat du voisin dort."))
+    [parse] = sentences_of(load("fr")("Le vieux chat du voisin regarde les oiseaux."))
     picture = draw_tree(parse.words, parse.tree.heads, parse.tree.labels, tags=parse.tags)
     (DOCS / "images" / "parse.svg").write_text(picture, "utf-8")
     with rc_context(STYLE):

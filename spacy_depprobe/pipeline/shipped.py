@@ -23,7 +23,8 @@ def load_shipped(language: str, *, fast: bool, overrides: Mapping[str, Any]) -> 
         raise DepProbeError(
             f"No fast pipeline is shipped for {code!r}.{suggestion(code)} Make one with "
             "`depprobe train TREEBANK --fast -o FAST`, or from a slower pipeline and raw text with "
-            "`depprobe distill MODEL TEXT -o FAST`."
+            "`depprobe distill MODEL TEXT -o FAST`. The general pipeline has no fast form: leave "
+            "out fast=True or --fast for it."
         )
     config = {"weights": pipeline_weights(code, fast=fast)}
     tokenizer = {"@tokenizers": SEGMENTER, "language": code, "use_encoder": not fast}

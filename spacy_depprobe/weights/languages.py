@@ -83,7 +83,7 @@ def language_of_file(path: str | Path) -> str | None:
 def suggestion(name: str) -> str:
     """A sentence to follow a message about an unknown language, or nothing."""
     plain = _plain(name)
-    close = get_close_matches(plain, [each for each in _codes() if len(each) > 3], n=1, cutoff=0.7)
+    close = get_close_matches(plain, [each for each in _codes() if len(each) > 3], n=1, cutoff=0.75)
     code = _COUNTRIES.get(plain) or (_codes()[close[0]] if close and len(plain) > 3 else None)
     return f" Did you mean {code!r}, {shipped_languages()[code].name}?" if code else ""
 

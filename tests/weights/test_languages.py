@@ -77,6 +77,8 @@ def test_a_language_has_many_names(name):
 def test_a_misspelt_language_gets_a_suggestion():
     with pytest.raises(DepProbeError, match="Did you mean 'pt', Portuguese"):
         load("Portugese")
+    with pytest.raises(DepProbeError, match=r"'Catalan'\. `depprobe languages`"):
+        load("Catalan")
 
 
 def test_any_other_language_gets_the_general_pipeline_and_one_message(caplog):
