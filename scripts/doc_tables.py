@@ -276,7 +276,7 @@ def overhead() -> Rows:
 
 def corpora() -> Rows:
     yield ["`--corpus`", "Words", "Jobs", "CPU seconds", "Peak MB"]
-    for task in ("parse", "jobs"):
+    for task in ("parse", "pipe", "jobs"):
         for run in load(f"speed/corpus_{task}")["runs"]:
             yield [task, run["words"], run["jobs"], run["cpu_seconds"], round(run["peak_mb"])]
 
