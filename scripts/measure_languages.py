@@ -27,11 +27,10 @@ from spacy_depprobe.scoring.aligned import score_sentences
 from spacy_depprobe.scoring.metrics import calibration_error
 from spacy_depprobe.system.device import use_device
 from spacy_depprobe.training.segmenting import split_again
+from spacy_depprobe.treebank.languages import GENERAL
 from spacy_depprobe.weights.languages import SCORES_FILE, shipped_languages
 
 SHOWN = ("words", "sentences", "upos", "ufeats", "lemmas", "uas", "las")
-#: The code of no language, which gets the general pipeline.
-_NO_LANGUAGE = "xx"
 #: They also keep their encoders loaded for the next task.
 _STORES: dict[Any, FeatureStore] = {}
 
@@ -43,13 +42,13 @@ def measure(args: argparse.Namespace, task: tuple[str, str, str]) -> dict[str, A
     is_fast = group == "fast"
     precision = "float32" if is_fast else args.precision
     nlp: Any = spacy_depprobe.load(
-        _NO_LANGUAGE if group == "held_out" else code, fast=is_fast, precision=precision
+        GENERAL if group == "held_out" else code, fast=is_fast, precision=precision
     )
     parser = nlp.get_pipe("spelling")
     for part, attribute in ((nlp.tokenizer, "model"), (parser, "parsing_model")):
         if group == "held_out":
             path = args.work / f"{part.settings.parser}-held-out{weights.SUFFIX}"
-            setattr(part, attribute, load_weights(path, part.settings, language=_NO_LANGUAGE))
+            setattr(part, attribute, load_weights(path, part.settings, language=GENERAL))
     model = parser.parsing_model
     store = _STORES.setdefault(model.encoder, FeatureStore(model.encoder))
     gold = Release(tuple(args.roots)).test(treebank)

@@ -29,9 +29,8 @@ def languages(args: Arguments) -> None:
     if args.json:
         print_json(records)
         return
-    rows = [[record[key] for key in _COLUMNS] for record in records]
     print_tables(
-        [Table(list(_COLUMNS.values()), rows)],
+        [Table.of(records, _COLUMNS)],
         "Scores are from raw text, on test sentences of the same treebank: other genres score "
         "lower. A dash is a column that the treebank lacks. "
         "Any other language code gets a general pipeline, which is far less accurate.",
