@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy
 
 from ..config.registry import TOKENS, HeadKind
+from ..segment.candidates import Candidates, count_splits
 from ..segment.cutting import Abbreviations, cut
 from ..segment.expansion import Expander, Reading, survey_expansions
 from ..segment.passage import Passage
-from ..segment.places import Places, count_splits
 from ..treebank.characters import FOLDED
 from ..treebank.hashing import salted, string_hashes, table_rows
 from ..treebank.languages import GENERAL, Facts, known_code, survey_languages
@@ -35,9 +35,9 @@ class _Doubt(NamedTuple):
 
 
 class _Tokens(NamedTuple):
-    """For each doubtful token: its first and last place and piece, its spelling, its readings."""
+    """For each doubtful token: its first and last candidate and piece, spelling and readings."""
 
-    places: Ints
+    candidates: Ints
     pieces: Any
     spelling: Ints
     counts: Ints
@@ -118,28 +118,28 @@ class Segmenter(NeuralHead):
     def loss(self, network: Any, batch: Batch, vectors: Any) -> Any:
         passages: Any = batch.sentences
         numbers = self.language_numbers(network, self._numbers(passages))
-        places, states = self._read(network, passages, vectors, numbers)
-        gold = numpy.zeros((len(places.text), 2), dtype=numpy.float32)
+        candidates, states = self._read(network, passages, vectors, numbers)
+        gold = numpy.zeros((len(candidates.text), 2), dtype=numpy.float32)
         counted = numpy.ones_like(gold)
-        for passage, offset in zip(passages, places.offsets, strict=True):
+        for passage, offset in zip(passages, candidates.offsets, strict=True):
             gold[offset + passage.token_ends, 0] = gold[offset + passage.sentence_ends, 1] = 1
             counted[offset + len(passage)] = 0
-        total = network.ending_loss(states, gold[places.ends], counted[places.ends])
+        total = network.ending_loss(states, gold[candidates.ends], counted[candidates.ends])
         if doubts := self._doubts(passages):
-            scores = self._score(network, passages, doubts, places, states, vectors)
+            scores = self._score(network, passages, doubts, candidates, states, vectors)
             targets = [_gold_reading(doubt, passages[doubt.passage]) for doubt in doubts]
             total = total + network.reading_loss(scores, numpy.array(targets))
         return total / len(states)
 
     def fill(self, network: Any, batch: Batch, vectors: Any) -> list[Sentence]:
         given: Any = batch.sentences
-        places, states = self._read(network, given, vectors, self._numbers(given))
+        candidates, states = self._read(network, given, vectors, self._numbers(given))
         chances = network.endings(states).sigmoid().cpu().numpy()
-        bounds = places.owners.searchsorted(range(len(given) + 1)).tolist()
+        bounds = candidates.owners.searchsorted(range(len(given) + 1)).tolist()
         passages = []
         for index, passage in enumerate(given):
             own, facts = slice(*bounds[index : index + 2]), self.facts(passage.language)
-            ends = places.ends[own] - places.offsets[index]
+            ends = candidates.ends[own] - candidates.offsets[index]
             known = Abbreviations(**facts.get("abbreviations", {}))
             tokens, sentences = cut(
                 passage.text, ends, chances[own], spaced=facts["spaced"], known=known
@@ -148,7 +148,7 @@ class Segmenter(NeuralHead):
                 replace(passage, token_ends=tokens, sentence_ends=sentences, expansions={})
             )
         if doubts := self._doubts(passages):
-            scores = self._score(network, passages, doubts, places, states, vectors)
+            scores = self._score(network, passages, doubts, candidates, states, vectors)
             for doubt, best in zip(doubts, scores.argmax(dim=1).tolist(), strict=True):
                 if best:
                     passage = passages[doubt.passage]
@@ -167,13 +167,15 @@ class Segmenter(NeuralHead):
 
     def _read(
         self, network: Any, passages: Sequence[Passage], vectors: Any, numbers: Ints
-    ) -> tuple[Places, Any]:
-        places = Places(passages, [self.facts(p.language)["splits"] for p in passages])
+    ) -> tuple[Candidates, Any]:
+        candidates = Candidates(passages, [self.facts(p.language)["splits"] for p in passages])
         pieces = None
         if vectors is not None:
-            pieces = [places.pieces_at(passages, x) for x in (places.ends - 1, places.nexts)]
-        rows = places.features(numbers, len(network.table))
-        return places, network.states(rows, places.owners, vectors, pieces)
+            pieces = [
+                candidates.pieces_at(passages, x) for x in (candidates.ends - 1, candidates.nexts)
+            ]
+        rows = candidates.features(numbers, len(network.table))
+        return candidates, network.states(rows, candidates.owners, vectors, pieces)
 
     def _doubts(self, passages: Sequence[Passage]) -> list[_Doubt]:
         doubts = list[_Doubt]()
@@ -190,19 +192,21 @@ class Segmenter(NeuralHead):
         network: Any,
         passages: Sequence[Passage],
         doubts: Sequence[_Doubt],
-        places: Places,
+        candidates: Candidates,
         states: Any,
         vectors: Any,
     ) -> Any:
         owners = numpy.array([doubt.passage for doubt in doubts])
         numbers, size = self._numbers(passages)[owners], len(network.table)
-        spans = numpy.array([(d.start, d.end - 1) for d in doubts]) + places.offsets[owners, None]
-        at = places.ends.searchsorted(spans, side="right")
-        # The place before a token sees how it begins. A passage's first token has none.
-        at[:, 0] = numpy.maximum(at[:, 0] - 1, places.owners.searchsorted(owners))
+        spans = (
+            numpy.array([(d.start, d.end - 1) for d in doubts]) + candidates.offsets[owners, None]
+        )
+        at = candidates.ends.searchsorted(spans, side="right")
+        # The candidate before a token sees how it begins. A passage's first token has none.
+        at[:, 0] = numpy.maximum(at[:, 0] - 1, candidates.owners.searchsorted(owners))
         forms = [passages[d.passage].text[d.start : d.end] for d in doubts]
         counts = numpy.array([len(doubt.readings) for doubt in doubts])
-        pieces = None if vectors is None else places.pieces_at(passages, spans)
+        pieces = None if vectors is None else candidates.pieces_at(passages, spans)
         tokens = _Tokens(at, pieces, spelling_rows(forms, numbers, size), counts)
         readings = [reading for doubt in doubts for reading in doubt.readings]
         cuts = spans.repeat(counts, axis=0) + [
@@ -211,7 +215,9 @@ class Segmenter(NeuralHead):
         # Whether wordpieces end where the stem does.
         agree = numpy.zeros_like(cuts)
         if vectors is not None:
-            inner, outer = (places.pieces_at(passages, cuts + step) for step in ((0, 0), (-1, 1)))
+            inner, outer = (
+                candidates.pieces_at(passages, cuts + step) for step in ((0, 0), (-1, 1))
+            )
             agree = (inner >= 0) * (1 + (inner != outer))
         strings = [
             x for pair in zip(readings, agree.tolist(), strict=True) for x in _describe(*pair)

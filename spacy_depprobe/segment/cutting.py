@@ -84,8 +84,8 @@ class Abbreviations(NamedTuple):
     #: Whether the full stop is a part of the token.
     keep_stop: bool = False
 
-    def go_on(self, text: str, place: int, chance: float) -> bool:
-        before, after = _WORD_BEFORE_STOP.match(text, 0, place), _NEXT_WORD.match(text, place)
+    def go_on(self, text: str, offset: int, chance: float) -> bool:
+        before, after = _WORD_BEFORE_STOP.match(text, 0, offset), _NEXT_WORD.match(text, offset)
         if not (before and after):
             return False
         if after[1].islower():
@@ -97,27 +97,27 @@ class Abbreviations(NamedTuple):
 
 def _move_stops(text: str, ends: Any, stops: Any, known: Abbreviations) -> None:
     """No sentence ends at an abbreviation, or starts with a comma."""
-    for place in numpy.flatnonzero(stops > 0.5).tolist():
-        if pause := _PAUSE.match(text, place):
+    for offset in numpy.flatnonzero(stops > 0.5).tolist():
+        if pause := _PAUSE.match(text, offset):
             # After a word, it was the comma that ended the sentence. After "Why?", nothing did.
-            stops[pause.end()] += stops[place] * text[place - 1].isalpha()
-            stops[place] = 0
-        elif known.go_on(text, place, stops[place]):
-            stops[place], ends[place] = 0, True
-            ends[place - 1] &= not known.keep_stop
+            stops[pause.end()] += stops[offset] * text[offset - 1].isalpha()
+            stops[offset] = 0
+        elif known.go_on(text, offset, stops[offset]):
+            stops[offset], ends[offset] = 0, True
+            ends[offset - 1] &= not known.keep_stop
 
 
 def cut(
-    text: str, places: Any, chances: Any, *, spaced: bool, known: Abbreviations | None = None
+    text: str, candidates: Any, chances: Any, *, spaced: bool, known: Abbreviations | None = None
 ) -> tuple[list[int], list[int]]:
-    """Where tokens and sentences end. ``chances`` has those of both for each of the ``places``.
+    """Where tokens and sentences end. ``chances`` has those of both for each of the ``candidates``.
 
     Only in a ``spaced`` language may a token hold a space.
     """
     ends, stops = numpy.zeros(len(text) + 1, dtype=bool), numpy.zeros(len(text) + 1)
-    ends[places], stops[places] = chances[:, 0] > 0.5, chances[:, 1]
+    ends[candidates], stops[candidates] = chances[:, 0] > 0.5, chances[:, 1]
     if not spaced:
-        ends[[place for place in places.tolist() if text[place : place + 1] == " "]] = True
+        ends[[offset for offset in candidates.tolist() if text[offset : offset + 1] == " "]] = True
     for found in _SAME_MARKS.finditer(text):
         inside = ends[found.start() + 1 : found.end()]
         inside[:] = inside.all()

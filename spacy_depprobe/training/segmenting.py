@@ -12,8 +12,8 @@ from ..encoder.opening import make_encoder
 from ..model import ParsingModel
 from ..model.splitting import Splitter, with_pieces
 from ..scoring.aligned import score_sentences
-from ..segment.lessons import lessons
 from ..segment.passage import Passage
+from ..segment.training_text import training_passages
 from ..system.errors import logger
 from ..treebank.chunks import chunked
 from ..treebank.languages import GENERAL
@@ -31,10 +31,14 @@ _WORTH_IT, _SENTENCE_WEIGHT = 0.7, 0.06
 
 def _passages(sentences: Sequence[Sentence], encoder: BaseEncoder | None) -> list[Passage]:
     # The variations take no seed, so that every run finds the same text in the feature store.
-    plain = [p for copy in range(1, _COPIES + 1) for p in lessons(sentences, Random(copy))]
+    plain = [
+        p for copy in range(1, _COPIES + 1) for p in training_passages(sentences, Random(copy))
+    ]
     if encoder is None:
         return plain
-    some = next(chunked(lessons(sentences, Random(0)), words=_ENCODED_CHARACTERS, size=len))
+    some = next(
+        chunked(training_passages(sentences, Random(0)), words=_ENCODED_CHARACTERS, size=len)
+    )
     return plain + [with_pieces(encoder, passage) for passage in some] * _COPIES
 
 

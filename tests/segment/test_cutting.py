@@ -12,9 +12,11 @@ def pieces(text, ends):
 
 
 def cut_with(text, token_chance, stop_after="", known=None):
-    places = numpy.array([n + 1 for n, character in enumerate(text) if character != " "])
-    chances = numpy.array([(token_chance, text[place - 1] in stop_after) for place in places])
-    return [pieces(text, ends) for ends in cut(text, places, chances, spaced=False, known=known)]
+    candidates = numpy.array([n + 1 for n, character in enumerate(text) if character != " "])
+    chances = numpy.array([(token_chance, text[offset - 1] in stop_after) for offset in candidates])
+    return [
+        pieces(text, ends) for ends in cut(text, candidates, chances, spaced=False, known=known)
+    ]
 
 
 @pytest.mark.parametrize(

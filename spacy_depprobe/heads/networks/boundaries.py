@@ -1,4 +1,4 @@
-"""Convolutions over the places where a token may end, and the choice among a token's readings."""
+"""Convolutions over the candidate token ends, and the choice among a token's readings."""
 
 from typing import Any
 
@@ -6,13 +6,13 @@ import numpy
 import torch
 from torch import Tensor, nn
 
-from ...segment.places import SHAPE_FEATURES
+from ...segment.candidates import SHAPE_FEATURES
 from ..base import HeadSpec
 from ..batch import Ints
 from ..spelling import LONG_PARTS
 from .base import Network, summed_rows
 
-#: How far each convolution looks to either side, in places.
+#: How far each convolution looks to either side, in candidates.
 _REACHES = (1, 2, 4)
 #: The share of encoded passages that hide their characters in training. The table could learn
 #: the training text by heart, and would leave the encoder's weights nothing to learn from.
@@ -32,12 +32,12 @@ class BoundaryNetwork(Network):
         self.token = nn.Linear(2 * hidden + hashed, hidden)
         self.query = nn.Linear(hidden, hashed)
         if spec.layers:
-            # At a place: the piece before it, the one after, or the one that it lies inside.
+            # At a candidate: the piece before it, the one after, or the one that it lies inside.
             self.around = nn.Linear(spec.width, 3 * hidden)
             self.within = nn.Linear(spec.width, 2 * hidden)
 
     def states(self, rows: Ints, owners: Ints, vectors: Tensor | None, pieces: Any) -> Tensor:
-        """``[places, hidden]``. ``pieces`` has those before and after each place."""
+        """``[candidates, hidden]``. ``pieces`` has those before and after each candidate."""
         weights = self._feature_noise(rows)
         if weights is not None and vectors is not None:
             blind = (
@@ -52,7 +52,7 @@ class BoundaryNetwork(Network):
             states = states + self._views(self.around(vectors), views, shown, states.shape[1])
         states = states.relu()
         for reach, layer in zip(_REACHES, self.convolutions, strict=True):
-            # A place sees nothing of another passage.
+            # A candidate sees nothing of another passage.
             same = self.tensor(owners[reach:] == owners[:-reach])[:, None]
             dropped = self.drop(states)
             left, right = torch.zeros_like(states), torch.zeros_like(states)
@@ -69,7 +69,7 @@ class BoundaryNetwork(Network):
         self, states: Tensor, vectors: Tensor | None, tokens: Any, readings: Any
     ) -> Tensor:
         """``[tokens, most readings]``, -inf where a token has fewer."""
-        sides = nn.functional.embedding(self.tensor(tokens.places), states).flatten(start_dim=1)
+        sides = nn.functional.embedding(self.tensor(tokens.candidates), states).flatten(start_dim=1)
         spelling_noise, reading_noise = map(self._feature_noise, (tokens.spelling, readings))
         counts = self.tensor(tokens.counts)
         if spelling_noise is not None and reading_noise is not None:

@@ -1,4 +1,4 @@
-"""The places where a token may end, and their features. Shipped weights depend on every detail."""
+"""Candidate token ends, and their features. Shipped weights depend on every detail."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,13 +13,13 @@ from .passage import Passage
 _MARGIN = "\n" * 5
 _SPACE, _UPPER, _LOWER, _DIGIT = map(ord, " Aa0")
 _SAME_DIGITS = str.maketrans("123456789", "0" * 9)
-#: Spans around a place, of characters and of their classes.
+#: Spans around a candidate, of characters and of their classes.
 _LETTERS = numpy.array([
     (-1, 0), (0, 1), (-2, -1), (1, 2), (-2, 0), (-1, 1), (0, 2),
     (-3, 0), (-2, 1), (-1, 2), (0, 3), (-4, 0), (-2, 2), (0, 4),
 ]).T  # fmt: skip
 _CLASSES = numpy.array([(-1, 1), (-1, 2), (-2, 2), (-3, 0), (-1, 4), (-5, 2)]).T
-#: What lies between a place and the spaces or places around it is a feature up to this length.
+#: The text from a candidate to the next space or candidate is a feature up to this length.
 _LONGEST_RUN = 20
 #: The features that also count for one language: nearest characters, and the runs.
 _OF_ONE_LANGUAGE = [0, 1, 5, 12, 14, 15, 16]
@@ -44,9 +44,9 @@ def count_splits(passages: Sequence[Passage]) -> dict[str, tuple[int, int]]:
     return {chr(kind): (split[kind], count) for kind, count in met.items() if kind}
 
 
-class Places:
-    """Of some passages laid end to end. Within a run of letters there are places only if the
-    language splits such runs, which leaves English little more than one place for each word.
+class Candidates:
+    """Of some passages laid end to end. Within a run of letters there are candidates only if the
+    language splits such runs, which leaves English little more than one candidate for each word.
     """
 
     def __init__(self, passages: Sequence[Passage], splits: Sequence[str]) -> None:
@@ -61,17 +61,17 @@ class Places:
         for start, size, split in zip(self.offsets.tolist(), sizes.tolist(), splits, strict=True):
             for kind in split:
                 glued[start : start + size - 1] &= kinds[start : start + size - 1] != ord(kind)
-        #: Each place is the offset at which a token would end.
+        #: Each candidate is the offset at which a token would end.
         self.ends = numpy.flatnonzero(~(glued | self.is_space[:-1])) + 1
-        #: The passage that each place is in.
+        #: The passage that each candidate is in.
         self.owners = self.offsets.searchsorted(self.ends, side="right") - 1
         #: Where the next token would start.
         self.nexts = self.ends + self.is_space[self.ends]
 
     def features(self, languages: Any, size: int) -> Any:
-        """``[places, features]``: rows of a table, given each passage's language's number."""
+        """``[candidates, features]``: rows of a table, given each passage's language's number."""
         ends, nexts, spaces = self.ends, self.nexts, numpy.flatnonzero(self.is_space)
-        # Back to a space, on to a space, back to the last place, and on to the next.
+        # Back to a space, on to a space, back to the last candidate, and on to the next.
         starts = [
             spaces[spaces.searchsorted(ends) - 1] + 1,
             ends,

@@ -149,32 +149,34 @@ def _passage(sentences: Sequence[list[_Token]], language: str, rng: Random | Non
     )
 
 
-def _runs(sentences: Sequence[Sentence]) -> Iterator[list[list[_Token]]]:
+def _unbroken_groups(sentences: Sequence[Sentence]) -> Iterator[list[list[_Token]]]:
     """Sentences that must stay together, since only the last has a final mark."""
-    run: list[list[_Token]] = []
+    group: list[list[_Token]] = []
     for sentence in sentences:
-        is_long = sum(len(token.form) + 1 for each in run for token in each) > _LONGEST_PASSAGE / 2
-        if run and (_is_finished(run[-1]) or starts_paragraph(sentence) or is_long):
-            yield run
-            run = []
+        is_long = (
+            sum(len(token.form) + 1 for each in group for token in each) > _LONGEST_PASSAGE / 2
+        )
+        if group and (_is_finished(group[-1]) or starts_paragraph(sentence) or is_long):
+            yield group
+            group = []
         if tokens := _tokens(sentence):
-            run.append(tokens)
-    if run:
-        yield run
+            group.append(tokens)
+    if group:
+        yield group
 
 
-def lessons(sentences: Sequence[Sentence], rng: Random | None = None) -> list[Passage]:
+def training_passages(sentences: Sequence[Sentence], rng: Random | None = None) -> list[Passage]:
     """Running text of one language. Given ``rng``, it is shuffled and varied."""
-    runs = list(_runs(sentences))
+    groups = list(_unbroken_groups(sentences))
     if rng:
-        rng.shuffle(runs)
+        rng.shuffle(groups)
     passages, held, room = list[Passage](), list[list[_Token]](), 0.0
-    for index, run in enumerate(runs, start=1):
+    for index, group in enumerate(groups, start=1):
         if not held:
             room = _LONGEST_PASSAGE * (rng.random() if rng else 1)
-        held += [_varied(tokens, rng) for tokens in run] if rng else run
-        room -= sum(len(token.form) + 1 for tokens in run for token in tokens)
-        if room <= 0 or not _is_finished(run[-1]) or index == len(runs):
+        held += [_varied(tokens, rng) for tokens in group] if rng else group
+        room -= sum(len(token.form) + 1 for tokens in group for token in tokens)
+        if room <= 0 or not _is_finished(group[-1]) or index == len(groups):
             passages.append(_passage(held, sentences[0].language, rng))
             held = []
     return passages
