@@ -23,10 +23,10 @@ from spacy_depprobe.config.registry import FAST_ENCODER, MBERT
 from spacy_depprobe.config.settings import PRECISIONS, Settings
 from spacy_depprobe.encoder.base import BaseEncoder, Vectors
 from spacy_depprobe.encoder.opening import EncoderRecord, make_encoder
-from spacy_depprobe.encoder.store import FeatureStore
 from spacy_depprobe.model import ParsingModel, load_weights, save_weights
 from spacy_depprobe.model.evaluation import dev_scores
 from spacy_depprobe.model.storage import stored_header
+from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.system.device import use_device
 from spacy_depprobe.training import TrainingData, train
 from spacy_depprobe.training.segmenting import train_segmenter

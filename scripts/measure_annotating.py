@@ -28,12 +28,12 @@ from spacy_depprobe.annotation import find_suspects, mark_doubtful, select_sente
 from spacy_depprobe.annotation.selecting import MARK
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.encoder.opening import make_encoder
-from spacy_depprobe.encoder.store import FeatureStore
 from spacy_depprobe.model import ParsingModel, predict
 from spacy_depprobe.model.evaluation import evaluate_models
 from spacy_depprobe.report.charts import Curves, lines
 from spacy_depprobe.report.figures import STYLE, draw, figure_bytes
 from spacy_depprobe.report.tables import Estimate
+from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.system.files import read_json, write_json, write_text
 from spacy_depprobe.training import TrainingData, train
 from spacy_depprobe.training.folds import Learner

@@ -19,12 +19,12 @@ from language_data import HELD_OUT, OTHER_DOMAINS, UNSEEN, Release
 import spacy_depprobe
 from spacy_depprobe import weights
 from spacy_depprobe.config.settings import PRECISIONS
-from spacy_depprobe.encoder.store import FeatureStore
 from spacy_depprobe.heads.morphology import missing_columns
 from spacy_depprobe.model import load_weights, predict
 from spacy_depprobe.model.storage import stored_header
 from spacy_depprobe.scoring.aligned import score_sentences
 from spacy_depprobe.scoring.metrics import calibration_error
+from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.system.device import use_device
 from spacy_depprobe.training.segmenting import split_again
 from spacy_depprobe.treebank.languages import GENERAL

@@ -94,13 +94,13 @@ def study(cli, tiny):
 @pytest.fixture
 def encoded(monkeypatch):
     """Every sentence that any encoder is run on."""
-    from spacy_depprobe.encoder.encoder import Encoder
+    from spacy_depprobe.encoder.transformer import TransformerEncoder
 
-    seen, encode = [], Encoder.encode
+    seen, encode = [], TransformerEncoder.encode
 
     def spy(self, sentences, layers):
         seen.extend(sentences)
         return encode(self, sentences, layers)
 
-    monkeypatch.setattr(Encoder, "encode", spy)
+    monkeypatch.setattr(TransformerEncoder, "encode", spy)
     return seen

@@ -11,8 +11,8 @@ from test_upstream import shared_pipeline
 from thinc.api import has_cupy, require_cpu
 
 from spacy_depprobe.config.registry import PARSERS
-from spacy_depprobe.encoder import encoder as encoder_module
-from spacy_depprobe.encoder.encoder import Encoder
+from spacy_depprobe.encoder import transformer as encoder_module
+from spacy_depprobe.encoder.transformer import TransformerEncoder
 from spacy_depprobe.pipeline.corpus import read_examples
 from spacy_depprobe.treebank import read_sentences
 
@@ -61,13 +61,14 @@ def test_hidden_states_reach_cupy_without_a_copy(tiny, monkeypatch):
     monkeypatch.setattr(
         encoder_module, "torch2xp", lambda x: addresses.append(x.data_ptr()) or convert(x)
     )
-    assert [Encoder(tiny).encode(SENTENCES, [2])[2].data.ptr] == addresses
+    assert [TransformerEncoder(tiny).encode(SENTENCES, [2])[2].data.ptr] == addresses
 
 
 @pytest.mark.parametrize("precision", ["float16", "bfloat16"])
 def test_half_precision_is_close_to_float32(tiny, precision):
     exact, half = (
-        Encoder(tiny, precision=p).encode(SENTENCES, [2])[2].get() for p in ("float32", precision)
+        TransformerEncoder(tiny, precision=p).encode(SENTENCES, [2])[2].get()
+        for p in ("float32", precision)
     )
     assert 0 < numpy.linalg.norm(half - exact) < 0.03 * numpy.linalg.norm(exact)
 

@@ -16,8 +16,8 @@ import numpy
 from numpy.typing import NDArray
 
 from ..config.settings import POOL_WORDS
-from ..encoder.store import FeatureStore
 from ..model import ParsingModel, VectorSource, predict
+from ..store.features import FeatureStore
 from ..system.errors import DepProbeError, logger
 from ..treebank.sentence import MISC, Sentence
 from ..treebank.trees import BLANK, NO_HEAD

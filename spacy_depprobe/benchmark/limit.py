@@ -8,8 +8,9 @@ from pathlib import Path
 
 import torch
 
-from ..encoder.encoder import Encoder
-from ..encoder.runners import HAS_ONEDNN, PrepackedLinear
+from ..encoder.transformer import TransformerEncoder
+from ..runtime.linear import PrepackedLinear
+from ..runtime.precisions import HAS_ONEDNN
 
 #: A CPU multiplies faster in a short burst than it can keep up, as parsing has to.
 _TRIAL_SECONDS, _SUSTAINED_SECONDS = 0.3, 6.0
@@ -29,7 +30,7 @@ def describe_hardware(device: torch.device) -> str:
     return f"{name}, {torch.get_num_threads()} threads"
 
 
-def operations_per_piece(encoder: Encoder, layers: list[int]) -> int:
+def operations_per_piece(encoder: TransformerEncoder, layers: list[int]) -> int:
     """Two for each entry of the layers' matrices: 2 × 7.08 M a layer in BERT-base."""
     transformer = encoder.load(layers)
     tables = {id(m.weight) for m in transformer.modules() if isinstance(m, torch.nn.Embedding)}

@@ -13,7 +13,7 @@ import torch
 from spacy.language import Language
 
 from ..encoder.checkpoint import quiet_loading
-from ..encoder.encoder import Encoder
+from ..encoder.transformer import TransformerEncoder
 from ..pipeline.building import find_component
 from ..pipeline.component import DependencyProbe
 from ..pipeline.corpus import one_sentence_doc
@@ -42,7 +42,7 @@ def _describe(subject: Subject, path: str | Path, sentences: Sequence[Words]) ->
     model, encoder = component.parsing_model, component.parsing_model.encoder
     if not model.layers or component.settings.upstream:
         raise DepProbeError("The benchmark needs a parser that runs an encoder of its own")
-    if not isinstance(encoder, Encoder):
+    if not isinstance(encoder, TransformerEncoder):
         raise DepProbeError(
             f"The limit is that of a transformer, and {encoder.name} is not one: give --raw"
         )
@@ -74,7 +74,9 @@ def _load_stock(folder: str, gpu_id: int, sentences: Sequence[Words]) -> None:
 def _run(sentences: Sequence[Words]) -> dict[str, Any]:
     nlp = _loaded["nlp"]
     for _, pipe in nlp.pipeline:
-        if isinstance(pipe, DependencyProbe) and isinstance(pipe.parsing_model.encoder, Encoder):
+        if isinstance(pipe, DependencyProbe) and isinstance(
+            pipe.parsing_model.encoder, TransformerEncoder
+        ):
             pipe.parsing_model.encoder.wordpiecer.forget()  # No run gains from the one before.
     started = time.perf_counter()
     with timed_stages(synchronise) as stages, stage("doc"):

@@ -30,8 +30,9 @@ def embed(args: Arguments) -> None:
     NAME.conllu gives FOLDER/NAME.hdf5, with a dataset of shape [layers, words, width] for each
     sentence, named by its index from 0.
     """
-    from ..encoder.files import check_space, vectors_file, write_vectors
+    from ..encoder.hdf5 import vectors_file
     from ..encoder.opening import make_encoder
+    from ..store.exporting import check_space, write_vectors
     from ..system.device import use_device
 
     sources: dict[Path, Path] = {}

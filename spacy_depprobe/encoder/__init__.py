@@ -1,1 +1,1 @@
-"""From words to one vector a word and layer, computed live or kept in the feature store."""
+"""From words to one vector for each word and layer."""

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 
 from ..system.errors import DepProbeError
+from ..system.locking import Lock
 from .hub import one_line
-from .locking import Lock
 
 #: In these, a layer's vectors are just what its block returns. Any other model is run one block
 #: further, since its last layer may get a treatment of its own.

@@ -10,9 +10,9 @@ from thinc.api import Model, Ops, get_current_ops
 from ..config.settings import TOKENISATION
 from ..system.device import torch_device
 from ..system.errors import DepProbeError
+from ..system.locking import Lock
 from ..system.memory import reuse_freed_memory
 from ..treebank.sentence import Words
-from .locking import Lock
 
 #: ``[words, width]`` on the current device for each layer asked for. Layer 0 is the embeddings.
 Vectors = dict[int, Any]

@@ -10,8 +10,8 @@ from thinc.api import get_current_ops
 from ..config.registry import MBERT
 from ..config.settings import TOKENISATION, Settings
 from ..system.device import torch_device
+from ..system.locking import Lock
 from .base import VECTORS_PREFIX, BaseEncoder
-from .locking import Lock
 from .table import TABLE_PREFIX, TableEncoder
 
 #: The encoders that are alive and shared, each with what was asked for, bar the revision.
@@ -23,12 +23,12 @@ def _kind(name: str) -> type[BaseEncoder]:
     if name.startswith(TABLE_PREFIX):
         return TableEncoder
     if name.startswith(VECTORS_PREFIX):
-        from .files import FileEncoder
+        from .hdf5 import FileEncoder
 
         return FileEncoder
-    from .encoder import Encoder
+    from .transformer import TransformerEncoder
 
-    return Encoder
+    return TransformerEncoder
 
 
 def _place(name: str) -> tuple[Any, ...]:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy
 
 from ..system.files import digest
+from ..system.locking import locked, made_once
 from ..system.timing import stage
 from ..treebank.sentence import Words
 from .base import VECTOR_RECIPE, BaseEncoder, Identity, Vectors
-from .locking import locked, made_once
-from .reduced import ReducedTable, reduced_table
+from .reduced_table import ReducedTable, reduced_table
 from .wordpieces import POOLED_PIECES, Wordpiecer
 
 TABLE_PREFIX = "table:"

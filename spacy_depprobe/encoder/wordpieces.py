@@ -9,14 +9,13 @@ from operator import contains
 from typing import Any
 
 import numpy
-from numpy.typing import NDArray
 
 from ..config.settings import TOKENISATION
+from ..runtime.padding import Ints, PaddedBatch
 from ..system.errors import logger
 from ..treebank.sentence import Words
-from .plain import PlainEquivalents, composed_characters
+from .equivalents import PlainEquivalents, composed_characters
 
-Ints = NDArray[numpy.int64]
 #: A batch this large multiplies at full speed, so it is closed rather than padded further.
 _EFFICIENT_PIECES = 160
 _TOLERATED_PADDING = 0.005
@@ -26,16 +25,6 @@ _KEPT_WORDS = 32768
 _PIECE = re.compile(r"\t[0-9]{1,9}")
 #: The pieces of a word whose mean is its vector.
 POOLED_PIECES = {"mean": slice(None), "first": slice(1), "last": slice(-1, None)}
-
-
-@dataclass(frozen=True)
-class PaddedBatch:
-    ids: Ints
-    lengths: Ints
-
-    @property
-    def mask(self) -> NDArray[numpy.bool_]:
-        return numpy.arange(self.ids.shape[1]) < self.lengths[:, None]
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,14 @@ from spacy.pipeline import TrainablePipe
 
 from ..config.registry import TREE
 from ..config.settings import Settings
-from ..encoder.locking import Lock
 from ..encoder.opening import make_encoder
-from ..encoder.store import FeatureStore
 from ..heads.base import weight_holder
 from ..model import ParsingModel, load_weights, model_from_bytes, model_to_bytes
 from ..model.storage import stored_header
+from ..store.features import FeatureStore
 from ..system.errors import DepProbeError, logger
 from ..system.files import atomic_file
+from ..system.locking import Lock
 from ..treebank.labels import ROOT
 from ..treebank.languages import GENERAL
 from ..weights import WEIGHTS_FILE, find_weights, is_shipped

@@ -15,11 +15,11 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 
 from ..config.settings import AUTO, Settings
-from ..encoder.locking import Lock
 from ..model import ParsingModel, load_weights, model_from_bytes, model_to_bytes
 from ..model.splitting import Splitter
 from ..system.errors import DepProbeError
 from ..system.files import atomic_file
+from ..system.locking import Lock
 from ..system.timing import stage
 from ..treebank.text import Token
 from ..weights import find_weights, is_shipped

@@ -80,7 +80,7 @@ def training_of(jobs: Sequence[Job], models: Sequence[Row] = ()) -> Training:
 def _vector_files(encoders: Sequence[Row], files: Sequence[Path]) -> Iterator[Path]:
     """A user's own vectors are data, and only their checksums tell them from others."""
     for name in (each["name"] for each in encoders if each["name"].startswith(VECTORS_PREFIX)):
-        from ..encoder.files import vectors_file  # It needs an extra.
+        from ..encoder.hdf5 import vectors_file  # It needs an extra.
 
         folder = Path(name.removeprefix(VECTORS_PREFIX))
         yield from filter(Path.is_file, (vectors_file(folder, file) for file in files))

@@ -11,10 +11,10 @@ from filelock import FileLock
 from ..analysis.provenance import checksum
 from ..config.registry import head_class
 from ..config.settings import Settings
-from ..encoder.store import FeatureStore
 from ..model import ParsingModel, VectorSource, load_weights, save_weights
 from ..model.evaluation import Evaluation, evaluate_models
 from ..model.parsing_model import make_encoder
+from ..store.features import FeatureStore
 from ..system.cache import run_file
 from ..system.code import code_fingerprint
 from ..system.errors import DepProbeError

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..config.recipes import Recipe
-from ..encoder.store import FeatureStore
 from ..model import ParsingModel, VectorSource, predict
 from ..model.calibration import Calibration
 from ..scoring.metrics import bootstrap, count_correct, interval, percentages, scored_metrics
+from ..store.features import FeatureStore
 from ..system.errors import DepProbeError, logger
 from ..treebank.sentence import Sentence
 from .loop import TrainingData, train

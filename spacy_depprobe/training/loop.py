@@ -12,10 +12,10 @@ import torch
 from thinc.api import Adam
 
 from ..config.recipes import Recipe, Schedule, batches_per_epoch, epoch_batches
-from ..encoder.store import FeatureStore
 from ..heads import Dropout, Head
 from ..model import ParsingModel, VectorSource
 from ..model.evaluation import dev_scores
+from ..store.features import FeatureStore
 from ..system.cache import run_file
 from ..system.code import code_fingerprint
 from ..system.errors import DepProbeError

@@ -7,8 +7,8 @@ import transformers
 from safetensors.torch import load, save
 from support import DEPTH, TRAIN, make_encoder, trained_pipeline
 
-from spacy_depprobe.encoder.encoder import Encoder
 from spacy_depprobe.encoder.opening import EncoderRecord
+from spacy_depprobe.encoder.transformer import TransformerEncoder
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import read_sentences
 
@@ -42,7 +42,7 @@ def whole_model_vectors(family, folder):
 
 
 def test_each_layer_is_that_of_the_whole_model_on_the_running_text(built):
-    encoder = Encoder(built[1])
+    encoder = TransformerEncoder(built[1])
     for layer, expected in enumerate(whole_model_vectors(*built)):
         found = encoder.encode([WORDS, *SENTENCES], [layer])[layer]
         numpy.testing.assert_allclose(found[: len(WORDS)], expected, atol=2e-4, rtol=1e-4)
@@ -50,7 +50,7 @@ def test_each_layer_is_that_of_the_whole_model_on_the_running_text(built):
 
 
 def test_an_embedded_encoder_holds_only_its_layers_and_gives_the_same_vectors(built):
-    encoder, embedded = Encoder(built[1]), Encoder("nowhere")
+    encoder, embedded = TransformerEncoder(built[1]), TransformerEncoder("nowhere")
     expected = encoder.encode(SENTENCES, [2, DEPTH])[2]
     embedded.from_bytes(encoder.to_bytes([2]), depth=DEPTH)
     numpy.testing.assert_allclose(embedded.encode(SENTENCES, [2])[2], expected, atol=1e-5)
@@ -59,31 +59,40 @@ def test_an_embedded_encoder_holds_only_its_layers_and_gives_the_same_vectors(bu
 
 
 def test_a_random_twin_has_other_vectors(built):
-    real, twin = (Encoder(p + built[1]).encode(SENTENCES, [2])[2] for p in ("", "random:"))
+    real, twin = (
+        TransformerEncoder(p + built[1]).encode(SENTENCES, [2])[2] for p in ("", "random:")
+    )
     assert numpy.isfinite(twin).all()
     assert numpy.linalg.norm(real - twin) > 0.5 * numpy.linalg.norm(real)
 
 
 def test_an_embedded_encoder_opens_with_the_names_and_classes_of_other_versions(tiny):
-    parts, embedded = srsly.msgpack_loads(Encoder(tiny).to_bytes([2])), Encoder("nowhere")
+    parts, embedded = (
+        srsly.msgpack_loads(TransformerEncoder(tiny).to_bytes([2])),
+        TransformerEncoder("nowhere"),
+    )
     state = {k.replace("Norm.weight", "Norm.gamma"): v for k, v in load(parts["state"]).items()}
     parts["state"] = save({**state, "embeddings.position_ids": torch.arange(4)})
     config = srsly.json_loads(parts["tokenizer"]["tokenizer_config.json"])
     config["tokenizer_class"] = "ClassOfAnotherVersion"
     parts["tokenizer"]["tokenizer_config.json"] = srsly.json_dumps(config).encode()
     embedded.from_bytes(srsly.msgpack_dumps(parts), depth=DEPTH)
-    found, expected = (each.encode(SENTENCES, [2])[2] for each in (embedded, Encoder(tiny)))
+    found, expected = (
+        each.encode(SENTENCES, [2])[2] for each in (embedded, TransformerEncoder(tiny))
+    )
     numpy.testing.assert_array_equal(found, expected)
 
 
 def test_older_weights_keep_their_tokenisation(tiny, tmp_path):
     folder = make_encoder(tmp_path, "llama")
-    old, new = EncoderRecord(folder, None, "", DEPTH, "float32").open(), Encoder(folder)
+    old, new = EncoderRecord(folder, None, "", DEPTH, "float32").open(), TransformerEncoder(folder)
     old_ids, new_ids = (each.lay_out([("the",)]).batches[0].ids[0] for each in (old, new))
     assert "".join(old.tokenizer.convert_ids_to_tokens(old_ids.tolist())) == "the"
     assert new.tokenizer.convert_ids_to_tokens(new_ids.tolist()) == ["<s>", "Ġthe"]
     assert old.fingerprint != new.fingerprint
-    assert Encoder(tiny, tokenisation=1).fingerprint == Encoder(tiny).fingerprint
+    assert (
+        TransformerEncoder(tiny, tokenisation=1).fingerprint == TransformerEncoder(tiny).fingerprint
+    )
 
 
 def test_a_pipeline_keeps_its_pooling_and_tokenisation(tiny, tmp_path):
@@ -107,5 +116,5 @@ def test_a_model_that_cannot_be_read_gets_one_line(tmp_path, config, reason):
     folder = make_encoder(tmp_path)
     srsly.write_json(tmp_path / "config.json", config)
     with pytest.raises(DepProbeError, match=reason) as caught:
-        Encoder(folder).encode(SENTENCES, [1])
+        TransformerEncoder(folder).encode(SENTENCES, [1])
     assert "\n" not in str(caught.value)

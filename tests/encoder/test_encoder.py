@@ -14,11 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import DEPTH, FAMILIES, TRAIN, WINDOW, make_encoder
 
-from spacy_depprobe.encoder import runners
-from spacy_depprobe.encoder.encoder import Encoder
 from spacy_depprobe.encoder.opening import open_encoder
-from spacy_depprobe.encoder.runners import HAS_ONEDNN
+from spacy_depprobe.encoder.transformer import TransformerEncoder
 from spacy_depprobe.encoder.wordpieces import windows
+from spacy_depprobe.runtime import precisions
+from spacy_depprobe.runtime.precisions import HAS_ONEDNN
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import read_sentences
 
@@ -46,7 +46,10 @@ def whole_model_vectors(folder, words, layer):
 
 @pytest.mark.parametrize("layer", [0, 2, DEPTH])
 def test_a_layer_of_the_cut_model_is_that_layer_of_the_whole_one(family, layer):
-    encoder, words = Encoder(family, tokenisation=1), ("can", "not", "unbelievable", "do", "n't")
+    encoder, words = (
+        TransformerEncoder(family, tokenisation=1),
+        ("can", "not", "unbelievable", "do", "n't"),
+    )
     vectors = encoder.encode([words, *SENTENCES], [layer])[layer]
     assert encoder.load([layer]).config.num_hidden_layers == max(1, layer)
     numpy.testing.assert_allclose(
@@ -56,7 +59,7 @@ def test_a_layer_of_the_cut_model_is_that_layer_of_the_whole_one(family, layer):
 
 def test_every_word_of_a_long_sentence_is_encoded_in_context(family):
     encoder, words = (
-        Encoder(family),
+        TransformerEncoder(family),
         [word for sentence in SENTENCES * 4 for word in sentence][:600],
     )
     plain = encoder.encode([tuple(words)], [2])[2]
@@ -82,7 +85,7 @@ def test_windows_keep_each_piece_once_with_context_on_both_sides(start, length, 
 
 def test_batches_are_bounded_by_wordpieces_and_barely_padded(tiny):
     lengths = numpy.random.default_rng(0).geometric(1 / 14, 400).tolist()
-    batches = Encoder(tiny).lay_out([("dog",) * n for n in lengths]).batches
+    batches = TransformerEncoder(tiny).lay_out([("dog",) * n for n in lengths]).batches
     assert all(batch.ids.size <= 1024 and batch.ids.shape[1] <= WINDOW for batch in batches)
     assert sum(batch.ids.size for batch in batches) < 1.04 * sum(
         batch.lengths.sum() for batch in batches
@@ -90,7 +93,7 @@ def test_batches_are_bounded_by_wordpieces_and_barely_padded(tiny):
 
 
 def test_words_stay_text_and_either_unicode_form_is_one_word(tiny):
-    literal, composed, decomposed, invisible = Encoder(tiny).wordpiecer.split(
+    literal, composed, decomposed, invisible = TransformerEncoder(tiny).wordpiecer.split(
         [("</s>", "Café", "Cafe\u0301", "\u200b")]
     )
     assert len(literal) == 4
@@ -99,7 +102,7 @@ def test_words_stay_text_and_either_unicode_form_is_one_word(tiny):
 
 
 def test_an_unknown_script_is_reported_once(tiny, caplog):
-    encoder = Encoder(tiny)
+    encoder = TransformerEncoder(tiny)
     encoder.encode(SENTENCES[:3], [1])
     assert not caplog.records
     for _ in range(2):
@@ -109,21 +112,24 @@ def test_an_unknown_script_is_reported_once(tiny, caplog):
 
 def test_random_weights_differ_from_the_real_ones_but_not_between_loads(tiny):
     shallow, deep, real = (
-        Encoder(name).encode(SENTENCES, layers)[2]
+        TransformerEncoder(name).encode(SENTENCES, layers)[2]
         for name, layers in ((f"random:{tiny}", [2]), (f"random:{tiny}", [2, 4]), (tiny, [2]))
     )
     numpy.testing.assert_allclose(shallow, deep, atol=1e-6)
     assert abs(shallow - real).mean() > 0.5
-    assert Encoder(f"random:{tiny}").fingerprint != Encoder(tiny).fingerprint
+    assert TransformerEncoder(f"random:{tiny}").fingerprint != TransformerEncoder(tiny).fingerprint
 
 
 def test_int8_is_close_to_float32_and_ignores_its_batch(family):
-    encoder = Encoder(family, precision="int8")
+    encoder = TransformerEncoder(family, precision="int8")
     if "gpt2" in Path(family).name:
         with pytest.raises(DepProbeError, match="int8 works with"):
             encoder.encode(SENTENCES, [2])
         return
-    exact, together = Encoder(family).encode(SENTENCES, [2])[2], encoder.encode(SENTENCES, [2])[2]
+    exact, together = (
+        TransformerEncoder(family).encode(SENTENCES, [2])[2],
+        encoder.encode(SENTENCES, [2])[2],
+    )
     alone = numpy.vstack([encoder.encode([words], [2])[2] for words in SENTENCES])
     assert 0 < numpy.linalg.norm(together - exact) < 0.04 * numpy.linalg.norm(exact)
     assert numpy.median(abs(together - alone).max(axis=1)) < 1e-5
@@ -131,13 +137,13 @@ def test_int8_is_close_to_float32_and_ignores_its_batch(family):
 
 def test_half_precision_needs_a_gpu(tiny):
     with pytest.raises(DepProbeError, match="needs a GPU"):
-        Encoder(tiny, precision="float16")
+        TransformerEncoder(tiny, precision="float16")
 
 
 def test_a_half_precision_checkpoint_loads_as_float32(tiny, tmp_path):
     shutil.copytree(tiny, tmp_path, dirs_exist_ok=True)
     transformers.AutoModel.from_pretrained(tiny).half().save_pretrained(tmp_path)
-    assert Encoder(str(tmp_path)).encode(SENTENCES, [1])[1].dtype == numpy.float32
+    assert TransformerEncoder(str(tmp_path)).encode(SENTENCES, [1])[1].dtype == numpy.float32
 
 
 def test_damaged_or_missing_weights_are_refused(tiny, tmp_path):
@@ -145,24 +151,26 @@ def test_damaged_or_missing_weights_are_refused(tiny, tmp_path):
     config, weights = tmp_path / "config.json", tmp_path / "model.safetensors"
     config.write_text(json.dumps(json.loads(config.read_text()) | {"num_hidden_layers": 6}))
     with pytest.raises(DepProbeError, match=r"lacks encoder\.layer\.4"):
-        Encoder(str(tmp_path)).load([5])
+        TransformerEncoder(str(tmp_path)).load([5])
     weights.write_bytes(weights.read_bytes()[:999])
     with pytest.raises(DepProbeError, match="Cannot load the encoder"):
-        Encoder(str(tmp_path)).load([1])
+        TransformerEncoder(str(tmp_path)).load([1])
     weights.rename(tmp_path / "pytorch_model.bin")
     with pytest.raises(DepProbeError, match="Cannot load the encoder"):
-        Encoder(str(tmp_path)).load([1])
+        TransformerEncoder(str(tmp_path)).load([1])
 
 
 def test_a_pickled_checkpoint_opens_only_if_it_holds_nothing_but_weights(tiny, tmp_path):
     shutil.copytree(tiny, tmp_path, dirs_exist_ok=True, ignore=lambda *_: ["model.safetensors"])
     weights = transformers.AutoModel.from_pretrained(tiny).state_dict()
     torch.save(weights, tmp_path / "pytorch_model.bin")
-    pickled, safe = (Encoder(str(name)).encode(SENTENCES, [2])[2] for name in (tmp_path, tiny))
+    pickled, safe = (
+        TransformerEncoder(str(name)).encode(SENTENCES, [2])[2] for name in (tmp_path, tiny)
+    )
     numpy.testing.assert_array_equal(pickled, safe)
     torch.save({**weights, "note": Fraction(1, 2)}, tmp_path / "pytorch_model.bin")
     with pytest.raises(DepProbeError, match="Weights only load failed"):
-        Encoder(str(tmp_path)).load([1])
+        TransformerEncoder(str(tmp_path)).load([1])
 
 
 @pytest.mark.parametrize(("pooling", "piece"), [("first", 0), ("last", -1)])
@@ -175,26 +183,27 @@ def test_pooling_can_take_one_piece(tiny, prefix, pooling, piece):
     assert other.fingerprint != mean.fingerprint
 
 
-@pytest.mark.skipif(not runners.cpu_has_bfloat16(), reason="this CPU has no bfloat16")
+@pytest.mark.skipif(not precisions.cpu_has_bfloat16(), reason="this CPU has no bfloat16")
 def test_bfloat16_is_close_to_float32(family):
     exact, half = (
-        Encoder(family, precision=p).encode(SENTENCES, [2])[2] for p in ("float32", "bfloat16")
+        TransformerEncoder(family, precision=p).encode(SENTENCES, [2])[2]
+        for p in ("float32", "bfloat16")
     )
     assert half.dtype == numpy.float32
     assert 0 < numpy.linalg.norm(half - exact) < 0.03 * numpy.linalg.norm(exact)
 
 
 def test_bfloat16_is_refused_where_it_would_be_slower(tiny, monkeypatch):
-    monkeypatch.setattr(runners, "cpu_has_bfloat16", lambda: False)
+    monkeypatch.setattr(precisions, "cpu_has_bfloat16", lambda: False)
     with pytest.raises(DepProbeError, match="AVX-512 BF16"):
-        Encoder(tiny, precision="bfloat16")
+        TransformerEncoder(tiny, precision="bfloat16")
 
 
 def test_the_chosen_gpu_is_used_whatever_the_ops_say(tiny, monkeypatch):
     ops = SimpleNamespace(device_type="gpu", device_id=0)
     monkeypatch.setattr(thinc.api, "get_current_ops", lambda: ops)
     monkeypatch.setattr(thinc.api, "get_torch_default_device", lambda: torch.device("cuda:1"))
-    assert Encoder(tiny).device == torch.device("cuda:1")
+    assert TransformerEncoder(tiny).device == torch.device("cuda:1")
 
 
 def test_bert_runs_from_its_file_under_the_names_of_old_checkpoints(tiny, tmp_path):
@@ -204,7 +213,7 @@ def test_bert_runs_from_its_file_under_the_names_of_old_checkpoints(tiny, tmp_pa
         for name, value in safetensors.torch.load_file(f"{tiny}/model.safetensors").items()
     }
     safetensors.torch.save_file(old, tmp_path / "model.safetensors")
-    encoder, loaded = Encoder(str(tmp_path)), Encoder(tiny)
+    encoder, loaded = TransformerEncoder(str(tmp_path)), TransformerEncoder(tiny)
     loaded.load([DEPTH])
     for layer in (1, 3, 0):
         numpy.testing.assert_array_equal(

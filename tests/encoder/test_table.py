@@ -6,10 +6,10 @@ from support import ENGLISH, TEST, TRAIN, make_encoder
 
 from spacy_depprobe.encoder import table
 from spacy_depprobe.encoder.checkpoint import Checkpoint
-from spacy_depprobe.encoder.encoder import Encoder
-from spacy_depprobe.encoder.reduced import principal_components
-from spacy_depprobe.encoder.store import FeatureStore
+from spacy_depprobe.encoder.reduced_table import principal_components
 from spacy_depprobe.encoder.table import TableEncoder
+from spacy_depprobe.encoder.transformer import TransformerEncoder
+from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import read_sentences
 
@@ -35,7 +35,7 @@ def test_the_reduction_is_pca_whatever_signs_the_solver_picks(monkeypatch):
 @pytest.mark.parametrize("kept", [3, 40, 9999])
 def test_a_word_is_the_mean_of_its_pieces_however_few_are_kept(tiny, monkeypatch, kept):
     monkeypatch.setattr(table, "_KEPT_WORDS", kept)
-    encoder, splitter = TableEncoder(f"table:{tiny}"), Encoder(tiny).wordpiecer
+    encoder, splitter = TableEncoder(f"table:{tiny}"), TransformerEncoder(tiny).wordpiecer
     rows = encoder.table.vectors.astype("float32")
     for words in [*SENTENCES, ("don’t",), encoder.split_text("Unbelievable!")[0], ()]:
         expected = [rows[pieces].mean(0) for pieces in splitter.split([words])]

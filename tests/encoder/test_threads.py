@@ -7,8 +7,8 @@ import pytest
 import transformers
 from support import TRAIN
 
-from spacy_depprobe.encoder.encoder import Encoder
-from spacy_depprobe.encoder.store import FeatureStore
+from spacy_depprobe.encoder.transformer import TransformerEncoder
+from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.treebank import read_sentences
 
 SENTENCES = [sentence.words for sentence in read_sentences(TRAIN)][:12]
@@ -18,7 +18,11 @@ JOBS = [(words, layer) for layer in (1, 2, 3) for words in SENTENCES]
 
 @pytest.mark.parametrize(
     "make",
-    [Encoder, lambda name: Encoder(name, precision="int8"), lambda n: FeatureStore(Encoder(n))],
+    [
+        TransformerEncoder,
+        lambda name: TransformerEncoder(name, precision="int8"),
+        lambda n: FeatureStore(TransformerEncoder(n)),
+    ],
     ids=["float32", "int8", "stored"],
 )
 def test_threads_get_their_own_vectors_from_the_first_call_on(tiny, cache, make):
@@ -36,7 +40,7 @@ def test_threads_get_their_own_vectors_from_the_first_call_on(tiny, cache, make)
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it))])
 def test_a_copy_of_a_used_encoder_gives_the_same_vectors(tiny, cache, clone):
-    store = FeatureStore(Encoder(tiny))
+    store = FeatureStore(TransformerEncoder(tiny))
     store.require(SENTENCES, [2])
     sentences = [*SENTENCES, ("</s>", "’")]
     numpy.testing.assert_array_equal(

@@ -23,7 +23,7 @@ from support import (
     trained_pipeline,
 )
 
-from spacy_depprobe.encoder.encoder import Encoder
+from spacy_depprobe.encoder.transformer import TransformerEncoder
 from spacy_depprobe.model import packing
 from spacy_depprobe.pipeline.annotations import get_trees
 from spacy_depprobe.pipeline.corpus import read_examples
@@ -119,7 +119,7 @@ def test_only_an_embedded_encoder_survives_the_loss_of_the_original(tmp_path, em
 
 def test_a_pickled_embedded_encoder_is_refused(tiny):
     with pytest.raises(DepProbeError, match="pickled"):
-        Encoder(tiny).from_bytes(srsly.msgpack_dumps({"state": b"PK\3\4"}), depth=4)
+        TransformerEncoder(tiny).from_bytes(srsly.msgpack_dumps({"state": b"PK\3\4"}), depth=4)
 
 
 def test_newer_and_damaged_weights_are_refused(nlp, monkeypatch):

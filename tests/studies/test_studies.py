@@ -11,9 +11,9 @@ import pytest
 import spacy
 from support import DEV, ENGLISH, GERMAN, SAMPLE, TEST, TRAIN, conllu
 
-from spacy_depprobe.encoder.store import FeatureStore
 from spacy_depprobe.model import ParsingModel
 from spacy_depprobe.scoring.comparison import evaluate_files
+from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.studies.similarity import typological_similarity
 from spacy_depprobe.treebank import read_sentences
 

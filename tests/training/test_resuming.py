@@ -14,7 +14,7 @@ from spacy_depprobe.training import state
 DYING = """
 import os, signal, sys
 from spacy_depprobe.cli import main
-from spacy_depprobe.encoder import store
+from spacy_depprobe.store import features as store
 from spacy_depprobe.model import ParsingModel
 from spacy_depprobe.training import state
 
@@ -50,7 +50,7 @@ def weights(folder):
 def test_a_stopped_command_resumes(
     where, sent, said, cli, tiny, tmp_path, cache, monkeypatch, encoded
 ):
-    monkeypatch.setattr("spacy_depprobe.encoder.store._SHARD_WORDS", 40)
+    monkeypatch.setattr("spacy_depprobe.store.features._SHARD_WORDS", 40)
     command = [
         "train",
         str(ENGLISH),

@@ -4,9 +4,9 @@ import numpy
 import torch
 from torch import Tensor, nn
 
+from ...runtime.lstm import run_both_ways
 from ..batch import Ints
-from .recurrence import run_both_ways
-from .unrolling import train_both_ways
+from .lstm_gradient import train_both_ways
 
 #: For fewer words than this, laying out the weights takes longer than it saves.
 _MANY_WORDS = 512

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from ..base import HeadSpec
 from ..batch import Batch
 from .arc_factored import ArcFactoredNetwork
-from .bilstm import WordRepresentation
+from .word_representation import WordRepresentation
 
 #: The hidden layer has a vector for each pair of words, so it is built this many at a time.
 _PAIRS_AT_ONCE = 100_000

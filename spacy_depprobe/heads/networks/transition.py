@@ -10,7 +10,7 @@ from ..batch import Batch, Ints
 from ..losses import EXCLUDED, HOST, log_softmax
 from .arc_hybrid import NOTHING, ROOT, State, oracle
 from .base import Network
-from .bilstm import WordRepresentation
+from .word_representation import WordRepresentation
 
 _SLOTS, _MOVES = 4, 4
 

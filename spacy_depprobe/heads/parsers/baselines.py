@@ -76,7 +76,7 @@ class GraphParser(NeuralParser):
         cls, sentences: Sequence[Sentence], options: Mapping[str, Any], known: Mapping[str, Any]
     ) -> dict[str, Any]:
         """Words and characters seen only once are left to train the unknown's embedding."""
-        from ..networks.bilstm import vocab_with_vectors
+        from ..networks.word_representation import vocab_with_vectors
 
         words = [word for sentence in sentences for word in sentence.words]
         counts = {

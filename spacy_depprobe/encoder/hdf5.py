@@ -4,7 +4,6 @@
 from 0, of shape ``[layers, words, width]``.
 """
 
-import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,14 +12,12 @@ from typing import Any, NamedTuple
 import numpy
 
 from ..system.errors import DepProbeError, missing_extra
-from ..system.files import atomic_file, digest
+from ..system.files import digest
+from ..system.locking import locked, made_once
 from ..system.timing import stage
 from ..treebank import read_conllu
-from ..treebank.chunks import chunked
 from ..treebank.sentence import FileWords, Words
 from .base import VECTORS_PREFIX, BaseEncoder, Identity, Vectors
-from .locking import locked, made_once
-from .store import FeatureStore
 
 try:
     import h5py
@@ -29,8 +26,7 @@ except ImportError:
 
 _SUFFIX = ".hdf5"
 #: An attribute of the files that we write. It tells one encoder's vectors from another's.
-_MADE_BY = "spacy_depprobe_encoder"
-_CHUNK_WORDS = 4096
+MADE_BY = "spacy_depprobe_encoder"
 
 
 class _Contents(NamedTuple):
@@ -67,7 +63,7 @@ def _shape(file: Any, number: int) -> tuple[int, ...]:
 
 def _contents(file: Any) -> _Contents:
     layers, _, width = _shape(file, 0)
-    return _Contents(layers, width, file.attrs.get(_MADE_BY))
+    return _Contents(layers, width, file.attrs.get(MADE_BY))
 
 
 class FileEncoder(BaseEncoder):
@@ -179,34 +175,3 @@ class FileEncoder(BaseEncoder):
             if _contents(file) != expected:
                 raise DepProbeError(f"{path} and {self._files[0]} come from different encoders")
         return path
-
-
-def check_space(folder: Path, *, values: int) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    needed, free = 4 * values, shutil.disk_usage(folder).free
-    if free < needed * 1.05:
-        raise DepProbeError(
-            f"The vectors need {needed / 1e6:,.0f} MB in {folder}, and {free / 1e6:,.0f} MB are "
-            "free: choose fewer --layers, or another disk"
-        )
-
-
-def write_vectors(
-    encoder: BaseEncoder, sentences: Sequence[Words], layers: Sequence[int], path: Path
-) -> None:
-    """``layers`` of every sentence, in float32 and in the order given.
-
-    They are the store's, as in training, which would magnify any difference in rounding.
-    """
-    store = FeatureStore(encoder)
-    store.require(sentences, layers)
-    with atomic_file(path) as partial, h5py.File(partial, "w", locking=False) as file:
-        weights = encoder.checkpoint.weights_fingerprint
-        file.attrs[_MADE_BY] = digest(weights, encoder.pooling, list(layers))
-        number = 0
-        for chunk in chunked(sentences, words=_CHUNK_WORDS, size=len):
-            vectors = store.encode(chunk, layers)
-            stacked = numpy.stack([encoder.ops.to_numpy(vectors[layer]) for layer in layers])
-            for part in numpy.split(stacked, numpy.cumsum(list(map(len, chunk)))[:-1], axis=1):
-                file[str(number)] = part
-                number += 1

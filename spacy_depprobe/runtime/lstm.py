@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy
 
-from ..batch import Ints
+from .padding import Ints
 
 #: torch's gates as input, forget, output and cell, so that the three sigmoids lie together.
 _ORDER = [0, 1, 3, 2]

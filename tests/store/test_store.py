@@ -10,10 +10,10 @@ import numpy
 import pytest
 from support import ENGLISH, TRAIN, make_encoder
 
-from spacy_depprobe.encoder import index
-from spacy_depprobe.encoder import store as store_module
-from spacy_depprobe.encoder.encoder import Encoder
-from spacy_depprobe.encoder.store import FeatureStore
+from spacy_depprobe.encoder.transformer import TransformerEncoder
+from spacy_depprobe.store import features as store_module
+from spacy_depprobe.store import index
+from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import read_sentences
 
@@ -23,7 +23,7 @@ pytestmark = pytest.mark.usefixtures("cache")
 
 
 def fetch(name, sentences=SENTENCES, layers=(2, 3), **options):
-    store = FeatureStore(Encoder(name, **options))
+    store = FeatureStore(TransformerEncoder(name, **options))
     return store.encode(sentences, layers)[layers[0]], store.words_encoded
 
 
@@ -31,7 +31,7 @@ def test_stored_and_live_vectors_agree(tiny):
     stored, count = fetch(tiny)
     assert count == WORDS
     numpy.testing.assert_allclose(
-        stored, Encoder(tiny).encode(SENTENCES, [2])[2], atol=1e-5, rtol=1e-3
+        stored, TransformerEncoder(tiny).encode(SENTENCES, [2])[2], atol=1e-5, rtol=1e-3
     )
 
 
@@ -44,7 +44,7 @@ def test_only_what_is_new_is_encoded(tiny):
 
 def test_a_warm_store_never_loads_the_encoder(tiny):
     fetch(tiny)
-    store = FeatureStore(Encoder(tiny))
+    store = FeatureStore(TransformerEncoder(tiny))
     store.encode(SENTENCES, [2])
     assert store.encoder.layer is None
 
@@ -62,12 +62,17 @@ def test_another_encoder_revision_or_precision_is_encoded_afresh(tiny, tmp_path)
 
 @pytest.mark.parametrize("scale", [1e-9, 0.01, 100, 1e9])
 def test_values_of_any_size_keep_their_precision(tiny, monkeypatch, scale):
-    sizes, encode = numpy.array([300] + [1] * 31, dtype="float32") * scale, Encoder.encode
-    monkeypatch.setattr(Encoder, "encode", lambda *a: {n: x * sizes for n, x in encode(*a).items()})
+    sizes, encode = (
+        numpy.array([300] + [1] * 31, dtype="float32") * scale,
+        TransformerEncoder.encode,
+    )
+    monkeypatch.setattr(
+        TransformerEncoder, "encode", lambda *a: {n: x * sizes for n, x in encode(*a).items()}
+    )
     fetch(tiny)
     stored, count = fetch(tiny)
     assert count == 0
-    live = Encoder(tiny).encode(SENTENCES, [2])[2]
+    live = TransformerEncoder(tiny).encode(SENTENCES, [2])[2]
     numpy.testing.assert_allclose(stored / sizes, live / sizes, atol=1e-5, rtol=1e-3)
 
 
@@ -75,7 +80,7 @@ def test_filling_the_store_reads_each_table_once(tiny, monkeypatch):
     read, read_table = [], index.read_table
     monkeypatch.setattr(index, "read_table", lambda p, **k: read.append(p) or read_table(p, **k))
     monkeypatch.setattr(store_module, "_SHARD_WORDS", 1)
-    store = FeatureStore(Encoder(tiny))
+    store = FeatureStore(TransformerEncoder(tiny))
     store.require(SENTENCES[5:], [1])
     for words in SENTENCES[:5]:
         store.encode([words], [1])
@@ -111,7 +116,7 @@ def test_a_damaged_shard_is_rebuilt(tiny, cache, damage):
 
 
 def test_a_store_cleared_during_a_run_is_filled_again(tiny, cache):
-    store = FeatureStore(Encoder(tiny))
+    store = FeatureStore(TransformerEncoder(tiny))
     store.require(SENTENCES, [2])
     shutil.rmtree(cache)
     assert len(store.encode(SENTENCES, [2])[2]) == WORDS
@@ -145,9 +150,9 @@ def test_a_full_disk_gives_one_line_and_the_same_command_then_works(
 def test_two_processes_share_a_store_and_encode_each_sentence_once(tiny):
     program = """if True:
         import sys
-        from spacy_depprobe.encoder.encoder import Encoder
-        from spacy_depprobe.encoder.store import FeatureStore
-        store = FeatureStore(Encoder(sys.argv[1]))
+        from spacy_depprobe.encoder.transformer import TransformerEncoder
+        from spacy_depprobe.store.features import FeatureStore
+        store = FeatureStore(TransformerEncoder(sys.argv[1]))
         store.encoder.encode([("cat",)], [2])
         print("ready", flush=True)
         input()

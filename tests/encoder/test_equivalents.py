@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import make_encoder
 
-from spacy_depprobe.encoder.encoder import Encoder
-from spacy_depprobe.encoder.plain import composed_characters
-from spacy_depprobe.encoder.store import FeatureStore
+from spacy_depprobe.encoder.equivalents import composed_characters
+from spacy_depprobe.encoder.transformer import TransformerEncoder
+from spacy_depprobe.store.features import FeatureStore
 
 
 @pytest.fixture(scope="module")
 def encoder(tiny):
-    return Encoder(tiny)
+    return TransformerEncoder(tiny)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_what_the_vocabulary_has_is_left_alone(encoder, tmp_path):
 
     assert differ(encoder, "é’", "e'")
     assert differ(encoder, "«", '"')
-    assert differ(Encoder(make_encoder(tmp_path, "roberta")), "’", "'")
+    assert differ(TransformerEncoder(make_encoder(tmp_path, "roberta")), "’", "'")
 
 
 def test_spans_are_those_of_the_text_as_typed(encoder):
@@ -73,7 +73,10 @@ def test_composing_keeps_track_of_every_character(encoder, text):
 
 @pytest.mark.parametrize("family", ["bert", "roberta"])
 def test_pieces_are_encoded_and_stored_in_their_own_context(family, tmp_path, cache):
-    encoder, text = Encoder(make_encoder(tmp_path / "encoder", family)), "Unbelievable, isn't it?"
+    encoder, text = (
+        TransformerEncoder(make_encoder(tmp_path / "encoder", family)),
+        "Unbelievable, isn't it?",
+    )
     pieces, _ = encoder.split_text(text)
     inputs = encoder.tokenizer(text, return_tensors="pt").input_ids
     expected = encoder.load([4])(inputs).last_hidden_state[0, 1:-1].detach().numpy()

@@ -10,28 +10,30 @@ import torch
 from thinc.api import torch2xp, xp2torch
 from torch.nn.functional import embedding_bag
 
+from ..runtime.bert import BertRunner, is_plain_bert, runner_from_file
+from ..runtime.padding import PaddedBatch
+from ..runtime.precisions import check_precision
 from ..system.errors import DepProbeError
 from ..system.files import digest
+from ..system.locking import locked, made_once
 from ..system.timing import stage
 from ..treebank.sentence import Words
 from .architectures import PLAIN_STACKS, depth_of, quiet_loading
 from .base import VECTOR_RECIPE, BaseEncoder
 from .base import Vectors as Vectors
-from .bert import BertRunner, is_plain_bert, runner_from_file
 from .checkpoint import Checkpoint
 from .embedded import pack_transformer, unpack_transformer
 from .hub import one_line
-from .locking import locked, made_once
-from .runners import Runner, TorchRunner, check_precision, frozen_runner
+from .runners import Runner, TorchRunner, frozen_runner
 from .vocabulary import Vocabulary
-from .wordpieces import Layout, PaddedBatch, Wordpiecer
+from .wordpieces import Layout, Wordpiecer
 
 _CPU_BATCH_PIECES, _GPU_BATCH_PIECES = 512, 16384
 #: For a model whose config states no limit.
 _USUAL_POSITIONS = 512
 
 
-class Encoder(BaseEncoder):
+class TransformerEncoder(BaseEncoder):
     """Loads only as deep as the highest layer asked for. Each call uses all of torch's threads."""
 
     is_worth_storing = True

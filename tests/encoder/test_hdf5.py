@@ -10,8 +10,8 @@ from spacy.cli.train import train as spacy_train
 from support import DEPTH, DEV, ENGLISH, INPUTS, REPOSITORY, SAMPLE, SMALL, TEST, TRAIN, WIDTH
 
 from spacy_depprobe.cli import main
-from spacy_depprobe.encoder.encoder import Encoder
 from spacy_depprobe.encoder.opening import open_encoder
+from spacy_depprobe.encoder.transformer import TransformerEncoder
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import read_conllu
 
@@ -32,7 +32,7 @@ def test_embed_writes_every_layer_of_every_sentence(folder, tiny):
     with h5py.File(folder / f"{TRAIN.stem}.hdf5") as file:
         assert sorted(map(int, file)) == list(range(len(sentences)))
         assert file["11"].shape == (DEPTH + 1, len(sentences[11]), WIDTH)
-        expected = Encoder(tiny).encode([sentences[11]], [3])[3]
+        expected = TransformerEncoder(tiny).encode([sentences[11]], [3])[3]
         numpy.testing.assert_allclose(file["11"][3], expected, atol=1e-5, rtol=2**-10)
 
 

@@ -13,8 +13,9 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 from torch.nn import functional
 
-from .runners import HALF_PRECISIONS, HAS_ONEDNN, PrepackedLinear
-from .wordpieces import PaddedBatch
+from .linear import PrepackedLinear
+from .padding import PaddedBatch
+from .precisions import HALF_PRECISIONS, HAS_ONEDNN
 
 Tensors = Mapping[str, torch.Tensor]
 _OLD_NAMES = {"LayerNorm.gamma": "LayerNorm.weight", "LayerNorm.beta": "LayerNorm.bias"}

@@ -11,7 +11,7 @@ import numpy
 import torch
 
 from ..system.errors import DepProbeError, missing_extra
-from .wordpieces import PaddedBatch
+from .padding import PaddedBatch
 
 try:
     import onnxruntime

@@ -9,15 +9,15 @@ import numpy
 import torch
 from filelock import FileLock
 
+from ..encoder.base import BaseEncoder, Vectors
 from ..system.cache import features_folder
 from ..system.errors import DepProbeError, logger
 from ..system.files import write_json
+from ..system.locking import Lock, locked
 from ..system.progress import progress_bar
 from ..treebank.chunks import chunks_by_length
 from ..treebank.sentence import Words
-from .base import BaseEncoder, Vectors
 from .index import ShardIndex
-from .locking import Lock, locked
 from .shards import (
     FLOAT16,
     Entry,

@@ -1,0 +1,1 @@
+"""Inference kernels and their precisions. They take arrays, and know nothing of words."""
