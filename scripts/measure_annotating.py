@@ -41,6 +41,7 @@ from spacy_depprobe.training.starts import Start, learner_for
 from spacy_depprobe.treebank import Sentence, Treebank, open_treebank
 from spacy_depprobe.treebank.labels import ROOT, without_subtype
 from spacy_depprobe.treebank.trees import BLANK, NO_HEAD, Tree, find_defect
+from spacy_depprobe.treebank.writer import as_conllu
 
 SEEDS, ROUNDS = (41, 42, 43), (500, 1000, 2000, 4000)
 WEIGHTS, ARCPROBE = "arcprobe-multilingual", Settings(parser="arcprobe")
@@ -199,7 +200,7 @@ def one_round(treebank: Treebank) -> Any:
         "select": "text.txt --pretokenized -m model --exclude done.conllu --words 1000",
     }
     with tempfile.TemporaryDirectory() as folder:
-        write_text(Path(folder, "done.conllu"), (sentence.render() for sentence in text[:200]))
+        write_text(Path(folder, "done.conllu"), (as_conllu(sentence) for sentence in text[:200]))
         write_text(Path(folder, "text.txt"), (" ".join(s.words) + "\n" for s in text))
         for name, arguments in commands.items():
             wall, cpu = time.monotonic(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])

@@ -26,5 +26,6 @@ def load(language: str, *, fast: bool = False, **settings: Any) -> "Language":
 def to_conllu(doc: "Doc", *, first_id: int = 1) -> str:
     """A Doc's sentences as CoNLL-U, with multiword tokens and ``SpaceAfter``."""
     from .pipeline.exporting import sentences_of
+    from .treebank.writer import as_conllu
 
-    return "".join(sentence.render() for sentence in sentences_of(doc, first_id=first_id))
+    return "".join(as_conllu(sentence) for sentence in sentences_of(doc, first_id=first_id))

@@ -14,7 +14,7 @@ from spacy.tokens import DocBin
 from support import DEV, ENGLISH, GERMAN, REPOSITORY, SAMPLE, SMALL, TEST, TRAIN
 
 from spacy_depprobe.legacy import MOVED
-from spacy_depprobe.treebank import read_conllu, read_sentences
+from spacy_depprobe.treebank import read_sentences
 
 V1 = REPOSITORY / "tests" / "formats" / "v1"
 ENCODER = V1 / "encoder"
@@ -56,12 +56,6 @@ def test_old_paths_lead_to_the_same_objects():
     for old, places in MOVED.items():
         then, now = (import_module(f"spacy_depprobe.{name}") for name in (old, places[0]))
         assert all(getattr(then, name) is getattr(now, name) for name in dir(now) if name[0] != "_")
-
-
-def test_a_read_sentence_has_its_lines_and_rows():
-    sentence, block = next(read_conllu(TEST)), TEST.read_text("utf-8").partition("\n\n")[0]
-    assert sentence.lines == block.split("\n")
-    assert sentence.rows == [line.split("\t") for line in sentence.lines if line[0] != "#"]
 
 
 @pytest.mark.parametrize("code", (V1 / "examples.txt").read_text("utf-8").split("# ---\n"), ids=len)

@@ -17,6 +17,7 @@ from ..system.files import write_text
 from ..system.progress import progress_bar
 from ..treebank import Sentence, read_conllu
 from ..treebank.chunks import chunked
+from ..treebank.writer import as_conllu
 from .subject import Subject, fresh_process, peak_megabytes
 
 TASKS = ("parse", "one_doc", "train")
@@ -31,7 +32,7 @@ def _measure(task: str, subject: Subject, original: str | Path, file: Path) -> d
     if task == "parse":
         parsed = parse_sentences(nlp, read_conllu(file))
         write_text(
-            file.with_suffix(".parsed"), (sentence.render(parse) for sentence, parse in parsed)
+            file.with_suffix(".parsed"), (as_conllu(sentence, parse) for sentence, parse in parsed)
         )
     elif task == "one_doc":
         sentences = [sentence.words for sentence in read_conllu(file)]
@@ -61,7 +62,7 @@ def _runs(path: str | Path, subject: Subject, words: int, folder: Path) -> Itera
         for task in tasks:
             for scale in (1, 10):
                 sample, file = _sample(sentences, scale * words), folder / f"{task}-{scale}.conllu"
-                write_text(file, (sentence.render() for sentence in sample))
+                write_text(file, (as_conllu(sentence) for sentence in sample))
                 with fresh_process() as worker:
                     measured = worker.submit(_measure, task, subject, path, file).result()
                 yield {"task": task, "scale": scale, "words": sum(map(len, sample)), **measured}

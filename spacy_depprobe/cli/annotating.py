@@ -13,6 +13,7 @@ from ..system.files import write_text
 from ..system.protection import Kind, protect_inputs, protect_other_kinds
 from ..treebank import Sentence, open_treebank, read_conllu
 from ..treebank.faults import find_faults
+from ..treebank.writer import as_conllu
 from .learners import learner_from, open_treebanks, read_all
 from .options import (
     Arguments,
@@ -56,7 +57,7 @@ def select(args: Arguments) -> None:
     parsed = parse_sentences(nlp, chosen, tags=args.tag, keep=args.keep)
     marked = [mark_doubtful(parse, given if args.keep else None) for given, parse in parsed]
     taken = {sentence.comments.get("sent_id") for sentence in exclude} - {None}
-    rendered = (_named_apart(each, taken).render(confidence=args.confidence) for each in marked)
+    rendered = (as_conllu(_named_apart(each, taken), confidence=args.confidence) for each in marked)
     if args.output in (None, "-"):
         sys.stdout.writelines(rendered)
     else:

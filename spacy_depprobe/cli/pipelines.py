@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from ..config.registry import PARSERS
 from ..system.errors import DepProbeError, logger
 from ..treebank import Sentence
+from ..treebank.writer import as_conllu
 from ..weights.languages import language_of_file, shipped_code
 from .options import (
     Arguments,
@@ -95,4 +96,4 @@ def parse_stream(
     from ..pipeline.parsing import parse_sentences
 
     for sentence, parsed in parse_sentences(nlp, sentences, tags=args.tag, keep=args.keep):
-        yield sentence, parsed.render(confidence=args.confidence)
+        yield sentence, as_conllu(parsed, confidence=args.confidence)

@@ -49,10 +49,5 @@ def sentences_of(doc: Doc, *, first_id: int = 1) -> Iterator[Sentence]:
             tree=_tree(words, found.words),
             tags=tuple(word.pos or BLANK for word in words),
             lemmas=tuple(" ".join(word.lemma.split()) or BLANK for word in words),
-            features=tuple(_in_ud_order(word.morph) for word in words),
+            features=tuple(word.morph or BLANK for word in words),
         )
-
-
-def _in_ud_order(features: str) -> str:
-    """UD sorts without regard to case, which puts Number before NumType; spaCy does not."""
-    return "|".join(sorted(features.split("|"), key=str.lower)) or BLANK

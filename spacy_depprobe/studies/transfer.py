@@ -18,6 +18,7 @@ from ..system.errors import DepProbeError, logger
 from ..system.files import write_text
 from ..system.protection import Kind, protect_inputs, protect_other_kinds
 from ..treebank import Treebank, find_treebanks
+from ..treebank.writer import as_conllu
 from ..weights import find_weights
 from .describing import describe, read_models, training_of
 from .jobs import Job, content_of, dev_scores, jobs_by_seed, remembered
@@ -38,7 +39,7 @@ def _test_target(
         )
         protect_inputs(path, target.files)
         lines = enumerate(target.read_lines("test"))
-        write_text(path, (s.render(evaluation.parses[number]) for number, s in lines))
+        write_text(path, (as_conllu(s, evaluation.parses[number]) for number, s in lines))
 
     jobs, name = [job for by_seed in grid for job in by_seed], content_of(target.test)
     flat = iter(score_jobs(jobs, name, lambda: target.read("test"), save if predictions else None))

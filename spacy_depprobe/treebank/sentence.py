@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from conllu.parser import parse_comment_line
 
 from ..system.errors import DepProbeError
-from .confidences import with_confidence, without_stale
 from .labels import ROOT
 from .trees import BLANK, NO_HEAD, Tree, find_defect
 
@@ -132,10 +131,6 @@ class Sentence:
         """The ten columns of each word."""
         return list(map(list, zip(*map(self.column, range(MISC + 1)), strict=True)))
 
-    @property
-    def lines(self) -> list[str]:
-        return self.render().split("\n")[:-2]
-
     def column(self, index: int) -> Column:
         """One of CoNLL-U's ten columns, as it would be written."""
         if index == ID:
@@ -225,20 +220,6 @@ class Sentence:
             return self
         as_read = self.tree.labels if self.tree.is_whole else ()
         return replace(self, tree=Tree(heads, labels, labels_as_read=as_read)).partly_annotated()
-
-    def render(self, parse: "Sentence | None" = None, *, confidence: bool = False) -> str:
-        """The sentence as CoNLL-U, with HEAD and DEPREL from ``parse`` if one is given."""
-        parse = parse or self
-        columns = [(parse if n in (HEAD, DEPREL) else self).column(n) for n in range(MISC + 1)]
-        if parse is not self:
-            columns[MISC] = without_stale(columns[MISC], self.tree, parse.tree)
-        if confidence:
-            values = (parse.head_confidence, parse.label_confidence)
-            columns[MISC] = tuple(map(with_confidence, columns[MISC], *values))
-        lines = list(map("\t".join, zip(*columns, strict=True)))
-        for position, line in reversed(self.other_lines):
-            lines.insert(position, line)
-        return "\n".join(lines) + "\n\n"
 
 
 def _describe(gap: str, before: str) -> str:

@@ -9,6 +9,7 @@ from support import TEST
 from spacy_depprobe.pipeline.parsing import parse_sentences
 from spacy_depprobe.treebank import read_conllu
 from spacy_depprobe.treebank.sentence import DEPREL, HEAD, MISC
+from spacy_depprobe.treebank.writer import as_conllu
 
 TEXT = "The old cat chased a mouse. We think that the road is safe."
 
@@ -78,7 +79,7 @@ def test_conllu_has_none_for_a_label_that_a_later_component_changed(model):
     nlp = spacy.load(model)
     nlp.add_pipe("relabel_first")
     _, parsed = next(parse_sentences(nlp, read_conllu(TEST)))
-    lines = [line for line in parsed.render(confidence=True).split("\n") if line[:1].isdigit()]
+    lines = [line for line in as_conllu(parsed, confidence=True).split("\n") if line[:1].isdigit()]
     assert all("HeadConfidence=" in line for line in lines)
     assert ["LabelConfidence=" in line for line in lines] == [False] + [True] * (len(lines) - 1)
 
@@ -93,4 +94,4 @@ def test_parsing_again_drops_the_confidences_of_the_arcs_that_it_changes(cli, mo
     cli("parse", tmp_path / "edited", "-m", model, "-o", tmp_path / "twice")
     [twice], [edited] = read_conllu(tmp_path / "twice"), read_conllu(tmp_path / "edited")
     assert twice.misc == ("Note=mine", once.misc[1].rpartition("|")[0], *once.misc[2:])
-    assert edited.render(twice) == twice.render()
+    assert as_conllu(edited, twice) == as_conllu(twice)

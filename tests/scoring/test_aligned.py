@@ -17,6 +17,7 @@ from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import Sentence, read_sentences
 from spacy_depprobe.treebank.labels import UD_RELATIONS
 from spacy_depprobe.treebank.trees import Tree
+from spacy_depprobe.treebank.writer import as_conllu
 
 FEATURES = ["_", "Case=Nom", "Case=Nom|Typo=Yes", "Number=Sing|Case=Nom", "Case=Nom|Number=Sing"]
 LABELS = ["obj", "obj", "obj:x", "det", "det", "case:x", "punct", "manner"]
@@ -58,7 +59,7 @@ def analyse(text, random):
 def assert_official(folder, gold, predicted):
     files = [folder / "gold.conllu", folder / "predicted.conllu"]
     for file, sentences in zip(files, (gold, predicted), strict=True):
-        file.write_text("".join(each.render() for each in sentences), "utf-8")
+        file.write_text("".join(as_conllu(each) for each in sentences), "utf-8")
     ours, official = evaluate_files(*files), official_scores(*files, ALL_SCORES)
     assert {name: ours[name] for name in official} == pytest.approx(official)
     assert score_sentences(gold, predicted) == ours

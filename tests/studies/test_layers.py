@@ -16,6 +16,7 @@ from spacy_depprobe.studies import Plan
 from spacy_depprobe.studies.controls import ControlTask
 from spacy_depprobe.treebank import Sentence, read_sentences
 from spacy_depprobe.treebank.trees import find_defect
+from spacy_depprobe.treebank.writer import as_conllu
 
 TASK = ControlTask(read_sentences(TRAIN))
 
@@ -45,7 +46,7 @@ def test_controls_are_what_each_gives_when_run_by_itself(
 
     (tmp_path / "task").mkdir()
     for file in TRAIN, DEV:
-        rewritten = "".join(TASK(sentence).render() for sentence in read_sentences(file))
+        rewritten = "".join(as_conllu(TASK(sentence)) for sentence in read_sentences(file))
         (tmp_path / "task" / file.name).write_text(rewritten, "utf-8")
     assert controls["control_task"] == study("layers", tmp_path / "task", *own)["layers"]
     for real, task, lead in zip(

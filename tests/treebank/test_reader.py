@@ -1,6 +1,7 @@
 """CoNLL-U files and treebank folders, as users have them."""
 
 import shutil
+from unicodedata import normalize
 
 import pytest
 from hypothesis import given, strategies
@@ -9,13 +10,14 @@ from support import DEV, ENGLISH, INPUTS, SAMPLE, SHARED, TEST, TRAIN, chain, co
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import find_treebanks, open_treebank, read_conllu, read_sentences
 from spacy_depprobe.treebank.trees import find_defect
+from spacy_depprobe.treebank.writer import as_conllu
 
 CLEAN = (INPUTS / "ranges_and_empty_nodes.conllu").read_bytes()
 REAL = [
     path for part in ("treebanks", "schemes") for path in sorted(SHARED.glob(f"{part}/*/*.conllu"))
 ]
 CELLS = strategies.text(
-    strategies.characters(codec="utf-8", exclude_characters="\t\n\r"), min_size=1, max_size=6
+    strategies.characters(codec="utf-8", exclude_categories=["Cc"]), min_size=1, max_size=6
 )
 
 
@@ -25,7 +27,7 @@ def scratch(tmp_path_factory):
 
 
 def written_back(path):
-    return "".join(sentence.render() for sentence in read_conllu(path)).encode()
+    return "".join(as_conllu(sentence) for sentence in read_conllu(path)).encode()
 
 
 @pytest.mark.parametrize(
@@ -38,7 +40,7 @@ def test_treebanks_round_trip(path):
 @given(strategies.lists(strategies.tuples(CELLS, CELLS), min_size=1, max_size=5), CELLS)
 def test_any_form_comment_or_misc_round_trips(scratch, rows, comment):
     lines = [f"{n}\t{form}\t_\t_\t_\t_\t_\t_\t_\t{misc}" for n, (form, misc) in enumerate(rows, 1)]
-    scratch.write_bytes("\n".join([f"#{comment}", *lines, "", ""]).encode())
+    scratch.write_bytes(normalize("NFC", "\n".join([f"#{comment}", *lines, "", ""])).encode())
     assert written_back(scratch) == scratch.read_bytes()
 
 

@@ -1,0 +1,42 @@
+"""The one place where a sentence becomes CoNLL-U, in the form that UD's validator asks for."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from .confidences import with_confidence, without_stale
+from .sentence import DEPREL, FEATS, HEAD, MISC, Sentence
+
+#: Control characters but tab and line feed, and halves of surrogate pairs.
+_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+@lru_cache(maxsize=4096)
+def _in_ud_order(features: str) -> str:
+    """UD sorts without regard to case, which puts Number before NumType; spaCy does not."""
+    pairs = []
+    for pair in features.split("|"):
+        name, equals, values = pair.partition("=")
+        pairs.append(name + equals + ",".join(sorted(values.split(","), key=str.lower)))
+    return "|".join(sorted(pairs, key=str.lower))
+
+
+def as_conllu(
+    sentence: Sentence, parse: Sentence | None = None, *, confidence: bool = False
+) -> str:
+    """A sentence's lines and the blank one after them, with HEAD and DEPREL from ``parse``.
+
+    The text is in NFC, features are sorted, and U+FFFD stands for each control character.
+    """
+    parse = parse or sentence
+    columns = [(parse if n in (HEAD, DEPREL) else sentence).column(n) for n in range(MISC + 1)]
+    columns[FEATS] = tuple(map(_in_ud_order, columns[FEATS]))
+    if parse is not sentence:
+        columns[MISC] = without_stale(columns[MISC], sentence.tree, parse.tree)
+    if confidence:
+        values = (parse.head_confidence, parse.label_confidence)
+        columns[MISC] = tuple(map(with_confidence, columns[MISC], *values))
+    lines = list(map("\t".join, zip(*columns, strict=True)))
+    for position, line in reversed(sentence.other_lines):
+        lines.insert(position, line)
+    return unicodedata.normalize("NFC", _UNWRITABLE.sub("\ufffd", "\n".join(lines))) + "\n\n"
