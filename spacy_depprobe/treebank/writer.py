@@ -5,10 +5,11 @@ import unicodedata
 from functools import lru_cache
 
 from .confidences import with_confidence, without_stale
-from .sentence import DEPREL, FEATS, HEAD, MISC, Sentence
+from .sentence import DEPREL, FEATS, HEAD, MISC, FileWords, Sentence
 
-#: Control characters but tab and line feed, and halves of surrogate pairs.
-_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+#: Control characters but tab and line feed, halves of surrogate pairs, and the sign of a lost byte.
+_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffd]")
+_STAND_IN = "\N{WHITE SQUARE}"
 
 
 @lru_cache(maxsize=4096)
@@ -26,7 +27,8 @@ def as_conllu(
 ) -> str:
     """A sentence's lines and the blank one after them, with HEAD and DEPREL from ``parse``.
 
-    The text is in NFC, features are sorted, and U+FFFD stands for each control character.
+    The text is in NFC, features are sorted, and □ stands for what is no character of a text.
+    Only words that were read from CoNLL-U keep such characters, to match their gold file.
     """
     parse = parse or sentence
     columns = [(parse if n in (HEAD, DEPREL) else sentence).column(n) for n in range(MISC + 1)]
@@ -39,4 +41,7 @@ def as_conllu(
     lines = list(map("\t".join, zip(*columns, strict=True)))
     for position, line in reversed(sentence.other_lines):
         lines.insert(position, line)
-    return unicodedata.normalize("NFC", _UNWRITABLE.sub("\ufffd", "\n".join(lines))) + "\n\n"
+    text = "\n".join(lines) + "\n\n"
+    if not isinstance(sentence.words, FileWords):
+        text = _UNWRITABLE.sub(_STAND_IN, text)
+    return unicodedata.normalize("NFC", text)

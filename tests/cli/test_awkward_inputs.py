@@ -159,7 +159,7 @@ def test_any_text_gives_valid_trees(nlp, cli, model, tmp_path, text):
     words = [
         word for sentence in read_sentences(tmp_path / "out.conllu") for word in sentence.words
     ]
-    assert "".join(words) == re.sub("[\0\a\x1b]", "\ufffd", "".join(f"Go. {text}".split()))
+    assert "".join(words) == re.sub("[\0\a\x1b]", "□", "".join(f"Go. {text}".split()))
     assert format_errors(tmp_path / "out.conllu") == ""
 
 

@@ -17,7 +17,9 @@ REAL = [
     path for part in ("treebanks", "schemes") for path in sorted(SHARED.glob(f"{part}/*/*.conllu"))
 ]
 CELLS = strategies.text(
-    strategies.characters(codec="utf-8", exclude_categories=["Cc"]), min_size=1, max_size=6
+    strategies.characters(codec="utf-8", exclude_categories=["Cc"], exclude_characters="\ufffd"),
+    min_size=1,
+    max_size=6,
 )
 
 

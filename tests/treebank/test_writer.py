@@ -17,7 +17,7 @@ def test_text_is_composed_features_are_sorted_and_controls_are_replaced(tmp_path
         features=("NumType=Card|Number=Sing|Case=Nom,Acc", "_"),
     )
     text = as_conllu(sentence)
-    assert "# text = café a\ufffd\ufffd\ufffd\n" in text
+    assert "# text = café a□□□\n" in text
     assert "\tcafé\t_\tNOUN\t_\tCase=Acc,Nom|Number=Sing|NumType=Card\t" in text
     (tmp_path / "out.conllu").write_text(text, "utf-8")
     assert format_errors(tmp_path / "out.conllu", level=2) == ""
