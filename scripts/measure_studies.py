@@ -11,7 +11,6 @@ from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from spacy_depprobe.analysis.results import result_paths
 from spacy_depprobe.cli import main
 from spacy_depprobe.system.files import read_json, write_json
 
@@ -49,10 +48,10 @@ STUDIES = {
 }
 
 
-def keep_scores_only(folder: str, study: str) -> None:
+def keep_scores_only(path: Path) -> None:
     """Sample trees quote the treebanks, which have licences of their own."""
-    path, table = result_paths(RESULTS / folder, study)
-    table.unlink(missing_ok=True)
+    for other in (path.with_suffix(".csv"), path.with_name(".results.lock")):
+        other.unlink(missing_ok=True)
     write_json(path, {key: value for key, value in read_json(path).items() if key != "samples"})
 
 
@@ -63,9 +62,11 @@ def run(data: Path, folders: list[str]) -> None:
             Path(path.name).symlink_to(path)
         for folder in folders:
             command = [*STUDIES[folder].split(), "-o", f"results/{folder}"]
+            saved = RESULTS / folder / f"{command[0]}.json"
+            saved.unlink(missing_ok=True)  # Or it would be kept beside the new one.
             if main(command):
                 sys.exit(1)
-            keep_scores_only(folder, command[0])
+            keep_scores_only(saved)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ import numpy
 
 from ..config.registry import METRICS
 from ..system.errors import DepProbeError, logger
-from ..system.protection import protect_inputs
 from .correlation import (
     Values,
     can_correlate,
@@ -23,7 +22,7 @@ from .correlation import (
 )
 from .matrices import read_matrices
 from .provenance import header
-from .results import result_paths, save_result
+from .results import check_output, save_result
 from .schema import CorrelateResult, Matrix, Row
 
 _Cell = tuple[str, str]
@@ -125,13 +124,13 @@ def correlate(
     *,
     metric: str = "las",
     permutations: int = 1999,
+    command: Sequence[str] = (),
 ) -> CorrelateResult:
     """``result["predictors"]``: ρ and τw over all pairs, and per target with the score lost.
 
     ``result["differences"]`` tests the first predictor against each of the others.
     """
-    for path in result_paths(output, "correlate") if output else ():
-        protect_inputs(path, [reference, *predictors])
+    check_output(output, "correlate", [reference, *predictors])
     reference_name, truth = next(iter(read_matrices(reference, metric=metric).items()))
     matrices: dict[str, Matrix] = {}
     for given in predictors:
@@ -149,7 +148,7 @@ def correlate(
     if files[0].suffix == ".json":
         metric = next((m for m in METRICS if reference_name.endswith(f" {m.upper()}")), metric)
     result: CorrelateResult = {
-        **header("correlate", files),
+        **header("correlate", command, files),
         "reference": reference_name,
         "metric": metric,
         "permutations": permutations,

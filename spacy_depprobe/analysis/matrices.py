@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..system.errors import DepProbeError, logger
 from ..system.files import read_json, read_lines
-from .results import FORMULA_STARTS, load_results
+from .results import FORMULA_STARTS, find_results, read_result
 from .schema import Matrix
 
 _NO_VALUE = ("", "-", "–", "—", "na", "n/a", "nan")
@@ -130,7 +130,7 @@ def read_matrices(path: str | Path, *, metric: str) -> dict[str, Matrix]:
         path /= "transfer.json"
     if path.is_dir():
         ranked = Matrix()
-        for result in (each for _, each in load_results(path) if each["study"] == "rank"):
+        for result in map(read_result, reversed(find_results(path, "rank"))):
             for row in result["ranking"]:
                 ranked.setdefault(row["source"], {})[result["target"]] = row["score"]
         if not ranked:

@@ -16,7 +16,7 @@ from ..treebank.sentence import Sentence
 from ..treebank.trees import Tree, ancestry, depths
 from .intervals import ends, interval
 from .provenance import header
-from .results import save_result
+from .results import check_output, save_result
 from .samples import choose_sample, sample_record
 from .schema import AnalyzeResult, Row
 
@@ -156,8 +156,10 @@ def analyze(
     output: str | Path | None = None,
     *,
     keep_subtypes: bool = False,
+    command: Sequence[str] = (),
 ) -> AnalyzeResult:
     """``result["parsers"]`` has a profile for each file, and ``result["tests"]`` compares them."""
+    check_output(output, "analyze")
     names = [Path(path).stem for path in predicted]
     if len(set(names)) < len(names):
         names = [str(path) for path in predicted]
@@ -176,7 +178,7 @@ def analyze(
         for name, samples in zip(counts, bootstrap([*counts.values()], metric=metric), strict=True):
             parsers[name] |= ends(metric, samples)
     result: AnalyzeResult = {
-        **header("analyze", [gold, *predicted]),
+        **header("analyze", command, [gold, *predicted]),
         "keep_subtypes": keep_subtypes,
         "gold": Path(gold).name,
         "parsers": parsers,

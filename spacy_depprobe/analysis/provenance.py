@@ -4,7 +4,6 @@ import hashlib
 import os
 import platform
 from collections.abc import Iterable, Sequence
-from contextvars import ContextVar
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,8 +11,6 @@ from ..system.code import code_fingerprint
 from ..system.version import __version__
 from .schema import Header, Row
 
-#: The arguments of the ``depprobe`` command that is running.
-ARGUMENTS: ContextVar[Sequence[str] | None] = ContextVar("arguments", default=None)
 _LIBRARIES = ("numpy", "scipy", "spacy", "thinc", "tokenizers", "torch", "transformers")
 
 
@@ -29,14 +26,15 @@ def _text(name: str | Path) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-def header(study: str, files: Iterable[str | Path], encoders: Iterable[Row] = ()) -> Header:
-    """The fields that every result starts with."""
-    arguments = ARGUMENTS.get()
+def header(
+    study: str, command: Sequence[str], files: Iterable[str | Path], encoders: Iterable[Row] = ()
+) -> Header:
+    """The fields that every result starts with. A call from Python has no ``command``."""
     return {
         "study": study,
         "version": __version__,
         "provenance": {
-            "command": None if arguments is None else ["depprobe", *map(_text, arguments)],
+            "command": list(map(_text, command)) or None,
             "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
             "code": code_fingerprint(),
             "data": {_text(file): checksum(Path(file)) for file in dict.fromkeys(files)},

@@ -1,58 +1,120 @@
-"""Saved results: one JSON file and one CSV table for each study, in a folder."""
+"""Saved results: one JSON file and one CSV table for each study, in a folder.
+
+``STUDY.json`` is always the latest result. One that says anything else is never replaced by it,
+but moves to a subfolder, ``earlier-1`` or the next that is free.
+"""
 
 import csv
 import io
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import cast
 
+from filelock import FileLock
+
+from ..system.errors import DepProbeError, logger
 from ..system.files import read_json, write_json, write_text
-from ..system.protection import Kind, protect_other_kinds
+from ..system.protection import Kind, protect_inputs, protect_other_kinds
+from .provenance import checksum
 from .schema import Result
 
 STUDIES = ("rank", "encoders", "layers", "transfer", "correlate", "analyze", "schemes", "stats")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+PREDICTIONS = "predictions"
+_EARLIER = "earlier-"
+Rows = Iterable[Mapping[str, object]]
 
 
-def _as_text(cell: Any) -> Any:
+def _as_text(cell: object) -> object:
     """An apostrophe stops a spreadsheet from running a name as a formula."""
-    return (
-        f"'{cell}"
-        if isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS)
-        else cell
-    )
+    is_formula = isinstance(cell, str) and cell.lstrip(" ").startswith(FORMULA_STARTS)
+    return f"'{cell}" if is_formula else cell
 
 
-def write_csv(path: str | Path, rows: Iterable[Mapping[str, Any]]) -> None:
+def write_csv(path: Path, rows: Rows) -> None:
     rows = list(rows)
     columns = list(dict.fromkeys(column for row in rows for column in row))
     text = io.StringIO()
-    table = [columns, *([row.get(column, "") for column in columns] for row in rows)]
+    table = [columns, *([row.get(column) for column in columns] for row in rows)]
     csv.writer(text).writerows(map(_as_text, cells) for cells in table)
     # The byte-order mark is how Excel knows UTF-8.
     write_text(path, ["\ufeff", text.getvalue()])
 
 
-def result_paths(folder: str | Path, study: str) -> tuple[Path, Path]:
-    return Path(folder) / f"{study}.json", Path(folder) / f"{study}.csv"
+def _files_of(folder: Path, study: str) -> list[Path]:
+    patterns = [f"{study}.json", f"{study}.csv"]
+    if study == "transfer":
+        patterns.append(f"{PREDICTIONS}/*/*.seed*.conllu")
+    return [file for pattern in patterns for file in folder.glob(pattern)]
 
 
-def protect_result_paths(folder: str | Path, study: str) -> None:
-    for path, kind in zip(result_paths(folder, study), (Kind.RESULT, Kind.TABLE), strict=True):
-        protect_other_kinds(path, kind)
+def check_output(folder: str | Path | None, study: str, inputs: Sequence[str | Path] = ()) -> None:
+    """Refuse a folder in which a result would displace a user's own file, before any slow work."""
+    if folder is not None:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        kinds = {".json": Kind.RESULT, ".csv": Kind.TABLE, ".conllu": Kind.CONLLU}
+        for file in _files_of(Path(folder), study):
+            protect_inputs(file, inputs)
+            protect_other_kinds(file, kinds[file.suffix])
+
+
+def _what_it_says(file: Path) -> object:
+    """A file's content, less how the command was typed and which versions ran it."""
+    if file.suffix == ".json":
+        with suppress(DepProbeError, KeyError):
+            result = read_json(file)
+            data = set(result.pop("provenance")["data"].values())
+            return result | {"version": None, "data": data}
+    return checksum(file)
+
+
+def _clashes(study: str, source: Path, target: Path) -> bool:
+    """Whether moving a result from one folder to another would lose anything there."""
+    pairs = ((file, target / file.relative_to(source)) for file in _files_of(source, study))
+    return any(old.exists() and _what_it_says(old) != _what_it_says(new) for new, old in pairs)
+
+
+def _move(study: str, source: Path, target: Path) -> None:
+    for file in _files_of(source, study):
+        moved = target / file.relative_to(source)
+        moved.parent.mkdir(parents=True, exist_ok=True)
+        file.replace(moved)
 
 
 def save_result(
-    folder: str | Path | None, result: Result, rows: Iterable[Mapping[str, Any]]
+    folder: str | Path | None, result: Result, rows: Rows, predictions: Path | None = None
 ) -> None:
-    if folder is not None:
-        protect_result_paths(folder, result["study"])
-        json_path, csv_path = result_paths(folder, result["study"])
-        write_csv(csv_path, rows)
-        write_json(json_path, result)
+    """``predictions`` is a folder of parses that belong to the result, and moves in beside it."""
+    if folder is None:
+        return
+    folder, study = Path(folder), result["study"]
+    with TemporaryDirectory(prefix=".", dir=folder) as name, FileLock(folder / ".results.lock"):
+        scratch = Path(name)
+        write_json(scratch / f"{study}.json", result)
+        write_csv(scratch / f"{study}.csv", rows)
+        if predictions:
+            predictions.rename(scratch / PREDICTIONS)
+        if _clashes(study, scratch, folder):
+            subfolders = (folder / f"{_EARLIER}{number}" for number in count(1))
+            earlier = next(each for each in subfolders if not _clashes(study, folder, each))
+            _move(study, folder, earlier)
+            logger.info("%s held another result of %s, now kept in %s.", folder, study, earlier)
+        _move(study, scratch, folder)
 
 
-def load_results(folder: str | Path) -> list[tuple[str, Result]]:
-    """Every result at or below ``folder``, with the subfolder it lies in."""
-    found = (path for study in STUDIES for path in sorted(Path(folder).rglob(f"{study}.json")))
-    return [("/".join(path.parent.relative_to(folder).parts), read_json(path)) for path in found]
+def read_result(path: Path) -> Result:
+    return cast(Result, read_json(path))
+
+
+def find_results(folder: Path, study: str) -> list[Path]:
+    """A study's results at or below ``folder``, nearest first, and each of them once."""
+
+    def is_current_again(file: Path) -> bool:
+        was_moved = file.parent != folder and file.parent.name.startswith(_EARLIER)
+        return was_moved and _what_it_says(file) == _what_it_says(file.parents[1] / file.name)
+
+    files = sorted(folder.rglob(f"{study}.json"), key=lambda file: (len(file.parts), file))
+    return [file for file in files if not is_current_again(file)]

@@ -8,7 +8,7 @@ from ..treebank import Treebank, open_treebank
 from ..treebank.folders import SPLITS
 from ..treebank.trees import depths
 from .provenance import header
-from .results import save_result
+from .results import check_output, save_result
 from .schema import Row, StatsResult
 
 #: The talk does not define content words; these two come closest to its table.
@@ -40,12 +40,16 @@ def _describe(treebank: Treebank) -> Row:
 
 
 def treebank_stats(
-    treebanks: Sequence[str | Path], output: str | Path | None = None
+    treebanks: Sequence[str | Path],
+    output: str | Path | None = None,
+    *,
+    command: Sequence[str] = (),
 ) -> StatsResult:
     """A row for each treebank, on its training file, or else the first of dev and test it has."""
+    check_output(output, "stats")
     opened = [open_treebank(path) for path in treebanks]
     rows = [_describe(treebank) for treebank in opened]
     files = [f for t, row in zip(opened, rows, strict=True) for f in getattr(t, row["split"])]
-    result: StatsResult = {**header("stats", files), "treebanks": rows}
+    result: StatsResult = {**header("stats", command, files), "treebanks": rows}
     save_result(output, result, rows)
     return result

@@ -11,7 +11,6 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from ..analysis.provenance import ARGUMENTS
 from ..system.errors import DepProbeError, logger
 from . import (
     analysing,
@@ -66,13 +65,14 @@ def _fail(reason: str) -> int:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
     args = build_parser().parse_args(arguments)
+    args.command_line = ["depprobe", *arguments]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="\n")
     messages, level = _Messages(), logger.level
     logger.addHandler(messages)
     logger.setLevel(logging.INFO)
-    running = ARGUMENTS.set(sys.argv[1:] if arguments is None else arguments)
     try:
         args.run(args)
         sys.stdout.flush()
@@ -89,5 +89,4 @@ def main(arguments: Sequence[str] | None = None) -> int:
     finally:
         logger.removeHandler(messages)
         logger.setLevel(level)
-        ARGUMENTS.reset(running)
     return 0

@@ -17,6 +17,7 @@ def correlate(args: Arguments) -> None:
         args.output,
         metric=args.metric,
         permutations=args.permutations,
+        command=args.command_line,
     )
     print_result(result, as_json=args.json)
 
@@ -26,7 +27,13 @@ def analyze(args: Arguments) -> None:
     from ..analysis.profiles import analyze as run
 
     print_result(
-        run(args.gold, args.predicted, args.output, keep_subtypes=args.keep_subtypes),
+        run(
+            args.gold,
+            args.predicted,
+            args.output,
+            keep_subtypes=args.keep_subtypes,
+            command=args.command_line,
+        ),
         as_json=args.json,
     )
 
@@ -35,7 +42,9 @@ def stats(args: Arguments) -> None:
     """Describe treebanks: function words, dependency length and height."""
     from ..analysis.stats import treebank_stats
 
-    print_result(treebank_stats(args.treebanks, args.output), as_json=args.json)
+    print_result(
+        treebank_stats(args.treebanks, args.output, command=args.command_line), as_json=args.json
+    )
 
 
 def report(args: Arguments) -> None:

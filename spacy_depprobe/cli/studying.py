@@ -1,11 +1,8 @@
 """``rank``, ``layers``, ``encoders``, ``transfer`` and ``schemes``."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..analysis.results import protect_result_paths, result_paths
 from ..system.errors import DepProbeError, logger
-from ..system.protection import protect_inputs
 from ..treebank.reader import language_of
 from .options import (
     Arguments,
@@ -30,9 +27,6 @@ def _plan(args: Arguments) -> "Plan":
     settings, recipe, seed = resolve_model_options(args)
     from ..studies import Plan
 
-    if args.output:
-        protect_result_paths(args.output, args.command)
-        Path(args.output).mkdir(parents=True, exist_ok=True)  # Fail now, not after the work.
     return Plan(
         settings=settings,
         recipe=recipe,
@@ -40,6 +34,7 @@ def _plan(args: Arguments) -> "Plan":
         max_sentences=args.max_sentences,
         gpu_id=args.gpu_id,
         scheduler=args.scheduler,
+        command=args.command_line,
     )
 
 
@@ -48,8 +43,6 @@ def rank(args: Arguments) -> None:
     plan = _plan(args)
     from ..studies import rank_sources
 
-    for path in result_paths(args.output, "rank") if args.output else ():
-        protect_inputs(path, [args.target])
     result = rank_sources(
         args.target,
         args.sources,

@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 from matplotlib import rc_context
 
-from ..analysis.results import load_results
+from ..analysis.results import STUDIES, find_results, read_result
 from ..analysis.schema import Result, Row, Sample
 from ..system.errors import DepProbeError
 from ..system.files import atomic_file, write_text
@@ -104,7 +104,8 @@ def write_report(folder: str | Path) -> Path:
     """Write ``folder/report.html``, its figures in ``figures`` and its tables in ``tables``."""
     folder, sections = Path(folder), []
     protect_other_kinds(folder / "report.html", Kind.REPORT)
-    for place, result in load_results(folder):
+    for file in (file for study in STUDIES for file in find_results(folder, study)):
+        place, result = "/".join(file.parent.relative_to(folder).parts), read_result(file)
         try:
             with rc_context(STYLE):
                 sections.append(_section(folder, place, result))

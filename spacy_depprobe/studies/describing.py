@@ -100,7 +100,7 @@ def describe(
     files = [*(file for job in jobs for file in job.files), *scored_on]
     encoders = _distinct(model["encoder"] for model in models if model["encoder"])
     return {
-        **header(study, [*files, *_vector_files(encoders, files)], encoders),
+        **header(study, jobs[0].plan.command, [*files, *_vector_files(encoders, files)], encoders),
         **training_of(jobs, models),
         "metric": cast(Metric, settings.kind.main_metric),
         "still_improving": unfinished,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import cast
 
-from ..analysis.results import save_result
+from ..analysis.results import check_output, save_result
 from ..analysis.schema import EncodersResult, RankedEncoder, Row
 from ..model.parsing_model import make_encoder
 from ..treebank import open_treebank
@@ -49,6 +49,7 @@ def rank_encoders(
 ) -> EncodersResult:
     """``result["ranking"]`` has each encoder's best layers, dev scores there, and cost."""
     plan = plan or Plan()
+    check_output(output, "encoders")
     found = open_treebank(treebank, max_words=plan.settings.max_sentence_words)
     plans, metric = plan.for_encoders(names), plan.settings.kind.main_metric
     for own in plans:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..analysis.intervals import ends
-from ..analysis.results import save_result
+from ..analysis.results import check_output, save_result
 from ..analysis.schema import Controls, LayersResult, Row, Scores, Sweep
 from ..config.registry import METRICS, head_class
 from ..model.parsing_model import make_encoder
@@ -132,6 +132,7 @@ def sweep_layers(
 ) -> LayersResult:
     """``result["sweeps"]`` has a curve for each encoder, or each revision, on each treebank."""
     plan = plan or Plan()
+    check_output(output, "layers")
     plans = plan.for_encoders(encoders, revisions)
     paths = [treebank] if isinstance(treebank, str | Path) else dict.fromkeys(treebank)
     treebanks = [open_treebank(path, max_words=plan.settings.max_sentence_words) for path in paths]

@@ -31,6 +31,8 @@ class Plan:
     gpu_id: int = -1
     #: A Dask scheduler's address. Its workers must see the same files and DEPPROBE_CACHE.
     scheduler: str | None = None
+    #: The command line, for the result's provenance.
+    command: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if not self.seeds or len(set(self.seeds)) < len(self.seeds) or min(self.seeds) < 0:

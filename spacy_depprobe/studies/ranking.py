@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy
 
 from ..analysis.intervals import interval, resample
-from ..analysis.results import save_result
+from ..analysis.results import check_output, save_result
 from ..analysis.schema import RankedSource, RankResult
 from ..config.settings import Settings
 from ..pipeline.building import blank_pipeline
@@ -122,6 +122,7 @@ def rank_sources(
     """
     plan, target = plan or Plan(settings=Settings(parser=JOINT_PARSER)), Path(target)
     text = text or TextOptions(max_words=plan.settings.max_sentence_words)
+    check_output(output, "rank", [target])
     if save_joint is not None:
         protect_inputs(save_joint, [target, sources])
         check_replaceable(save_joint)

@@ -10,7 +10,7 @@ import numpy
 
 from ..analysis.correlation import pearson
 from ..analysis.intervals import ends, interval, resample
-from ..analysis.results import save_result
+from ..analysis.results import check_output, save_result
 from ..analysis.schema import Row, SchemesResult
 from ..config.settings import Settings
 from ..scoring.metrics import COUNTS
@@ -114,6 +114,7 @@ def compare_schemes(
     Both schemes have the same words, so the store encodes them once.
     """
     plan = plan or Plan(settings=Settings(parser="dirprobe", mix=True))
+    check_output(output, "schemes")
     limit = plan.settings.max_sentence_words
     opened = [
         (open_treebank(a, max_words=limit), open_treebank(b, max_words=limit)) for a, b in pairs

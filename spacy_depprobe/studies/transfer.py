@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, cast
 
 import numpy
 
 from ..analysis.intervals import Resampled, ends, interval
-from ..analysis.results import save_result
+from ..analysis.results import check_output, save_result
 from ..analysis.schema import Matrix, Result, Row, Sample, Scores, TransferResult
 from ..config.settings import Settings
 from ..model.evaluation import Evaluation
 from ..model.storage import stored_parser
 from ..system.errors import DepProbeError, logger
 from ..system.files import write_text
-from ..system.protection import Kind, protect_inputs, protect_other_kinds
 from ..treebank import Treebank, find_treebanks
 from ..treebank.writer import as_conllu
 from ..weights import find_weights
@@ -37,7 +37,6 @@ def _test_target(
         path = Path(
             predictions or "", job.treebanks[0].name, f"{target.name}.seed{job.seed}.conllu"
         )
-        protect_inputs(path, target.files)
         lines = enumerate(target.read_lines("test"))
         write_text(path, (as_conllu(s, evaluation.parses[number]) for number, s in lines))
 
@@ -151,15 +150,15 @@ def transfer(
     ArcProbe trained on all other sources and each source's agreement with it.
     """
     plan = plan or Plan()
+    check_output(output, "transfer")
     treebanks = find_treebanks(root, max_words=plan.settings.max_sentence_words)
     trainable, targets = _split_roles(treebanks, sources)
     if save_predictions and output is None:
         raise DepProbeError("Saving predictions needs an output folder")
     for target in targets:
         target.read("test")  # A fault in these should not wait until training is over.
-    predictions = Path(output, "predictions") if output and save_predictions else None
-    for path in predictions.glob("*/*.seed*.conllu") if predictions else ():
-        protect_other_kinds(path, Kind.CONLLU)
+    scratch = TemporaryDirectory(prefix=".", dir=output)
+    predictions = Path(scratch.name, "predictions") if save_predictions else None
     if models is None:
         grid = [jobs_by_seed(plan, source) for source in trainable]
         trained = zip(trainable, plan.run_groups("Training", dev_scores, grid), strict=True)
@@ -189,5 +188,6 @@ def transfer(
     found["lang2vec"] = typological_similarity({t.name: t.language for t in treebanks})
     if leave_one_out:
         found |= leave_each_out(plan, grid, targets)
-    save_result(output, found, _rows(found))
+    save_result(output, found, _rows(found), predictions)
+    scratch.cleanup()
     return cast(TransferResult, found)
