@@ -17,15 +17,16 @@ _ADDRESS = regex.compile(
     r"(?<![\p{Terminal_Punctuation}'’…*~])"
     r"|(?<![a-zA-Z0-9_.+-])[a-zA-Z0-9][a-zA-Z0-9_.+-]{0,63}@[a-zA-Z0-9-]+(?:\.[a-zA-Z0-9-]+)+"
 )
-_EMOJI = regex.compile(
-    r"(?=[\p{Emoji_Presentation}\p{Regional_Indicator}]|\p{Emoji}[\ufe0f\u20e3\u200d])\X"
+_EMOJI_START = regex.compile(r"[\p{Emoji_Presentation}\p{RI}]|\p{Emoji}[\ufe0f\u20e3\u200d]")
+#: A row of flags is taken in pairs, since ``\X`` would count back to its start for each one.
+_EMOJI = regex.compile(rf"(?={_EMOJI_START.pattern})(?:\p{{RI}}{{2}}(?=\p{{RI}})|\X)")
+#: A letter with a mark, or the two sides of a zero-width joiner or non-joiner.
+_JOINT = regex.compile(
+    r"[^ ]?(?:[\p{M}\p{Emoji_Modifier}\u1160-\u11ff]|[\u200c\u200d\u00ad\u2060][^ ]?)"
 )
-#: A letter with its marks, and the two sides of a zero-width joiner or non-joiner.
-_INSEPARABLE = regex.compile(
-    r"[^ ]?(?:[\p{M}\p{Emoji_Modifier}\u1160-\u11ff]|[\u200c\u200d\u00ad\u2060][^ ]?)+"
-)
+_INSEPARABLE = regex.compile(_JOINT.pattern + "+")
 #: In a text's classes: final marks, and the quotes, brackets and symbols that follow them.
-_ENDING = regex.compile(r'\.+(?: ?[")($])+')
+_ENDING = regex.compile(r'(?<!\.)\.++(?: ?[")($])+')
 #: No sentence ends inside a row of initials, as in "z. B.", or a date such as "12. 3. 1950".
 _DOTTED = regex.compile(
     r"(?<![\w.'’])(?:(?:[\p{Lu}\p{Ll}]\. )+[\p{Lu}\p{Ll}](?=\.)|\d\d?\. ?\d\d?(?:\. \d{4}|(?=\.)))"
@@ -51,7 +52,7 @@ def _closes(text: str, index: int) -> bool | None:
     sign = text[index]
     kind = sign.translate(CLASS_OF)
     if kind == "$":
-        return True if _EMOJI.match(text, index) or _INSEPARABLE.match(text, index - 1) else None
+        return True if _EMOJI_START.match(text, index) or _JOINT.match(text, index - 1) else None
     if kind != '"':
         return kind == ")"
     space_before, space_after = text[index - 1] == " ", text[index + 1 : index + 2] in " "
@@ -85,7 +86,8 @@ class Abbreviations(NamedTuple):
     keep_stop: bool = False
 
     def go_on(self, text: str, offset: int, chance: float) -> bool:
-        before, after = _WORD_BEFORE_STOP.match(text, 0, offset), _NEXT_WORD.match(text, offset)
+        before = _WORD_BEFORE_STOP.match(text, 0, offset)
+        after = before and _NEXT_WORD.match(text, offset)
         if not (before and after):
             return False
         if after[1].islower():

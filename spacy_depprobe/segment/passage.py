@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import regex
 
-from ..treebank.characters import DIRECTION_MARKS, GAP_CHARACTERS
+from ..treebank.characters import DIRECTION_MARKS, GAP_CHARACTERS, composed
 from ..treebank.sentence import Sentence, Words
 
 _GAP = f"[{regex.escape(GAP_CHARACTERS)}]"
@@ -48,7 +48,7 @@ def tidied(text: str) -> tuple[str, Sequence[int], Sequence[int]]:
     parts, starts, ends, done = list[str](), list[int](), list[int](), 0
     for found in (_ODD_GAP if is_composed else _ODD_GAP_OR_LETTER).finditer(text):
         start, end = found.span()
-        part = unicodedata.normalize("NFC", found[0])
+        part = composed(found[0])
         if found[0][0] in GAP_CHARACTERS:
             part = " " if found[0].strip(DIRECTION_MARKS) else ""
         parts += (text[done:start], part)

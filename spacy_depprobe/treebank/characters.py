@@ -3,6 +3,7 @@
 import unicodedata
 import zlib
 from collections.abc import Callable
+from itertools import groupby
 
 import regex
 
@@ -13,7 +14,7 @@ STRAIGHT_QUOTES = str.maketrans("‘’‚‛ʼ´“”„‟", "''''''" + '""""
 _PLAIN = {**STRAIGHT_QUOTES, **dict.fromkeys(map(ord, DIRECTION_MARKS))}
 _WHITESPACE = "".join(c for c in map(chr, range(0x3001)) if c.isspace())
 GAP_CHARACTERS = _WHITESPACE + DIRECTION_MARKS
-
+_MANY_MARKS = regex.compile(r"\p{M}{30,}")
 
 #: The first pattern that fits names a character's class. Other letters go by their script.
 _CLASSES = {
@@ -60,8 +61,21 @@ def is_gap(text: str) -> bool:
     return not text.strip(GAP_CHARACTERS)
 
 
+def composed(text: str) -> str:
+    """``text`` in NFC. Python sorts marks in quadratic time, so long rows are sorted first."""
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return unicodedata.normalize("NFC", _MANY_MARKS.sub(lambda row: _sorted_marks(row[0]), text))
+
+
+def _sorted_marks(marks: str) -> str:
+    parts = "".join(unicodedata.normalize("NFD", mark) for mark in marks)
+    rows = groupby(parts, key=lambda mark: unicodedata.combining(mark) > 0)
+    return "".join(mark for _, row in rows for mark in sorted(row, key=unicodedata.combining))
+
+
 def plain_form(word: str) -> str:
     """The same for a word however its accents, quotes and inner spaces were typed."""
     if not word.isascii():
-        word = unicodedata.normalize("NFC", word).translate(_PLAIN) or word
+        word = composed(word).translate(_PLAIN) or word
     return word if word.isprintable() else " ".join(word.split()) or word

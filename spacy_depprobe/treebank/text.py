@@ -4,12 +4,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import regex
+
 from .characters import DIRECTION_MARKS, GAP_CHARACTERS
 from .sentence import Origin, Sentence, Words
 
 #: A token's start and end in its text, and its words if it has several.
 Token = tuple[int, int, Words]
 _GAP = re.compile(f"[{re.escape(GAP_CHARACTERS)}]*")
+#: Read backwards, so that a text's opening gap is not read again for every sentence.
+_OPENING_GAP = regex.compile(rf"\A{_GAP.pattern}", regex.REVERSE)
 _MARKS_AFTER = re.compile(rf"[{DIRECTION_MARKS}]*(?: +[{DIRECTION_MARKS}]+(?!\S))*")
 _NEW_PARAGRAPH = re.compile(r"#\s*new(doc|par)\b")
 
@@ -62,6 +66,6 @@ def sentence_at(
     gaps.append(after[0] + " " * (after.end() == len(text)))
     forms = [" ".join(text[start:end].split()) for start, end, _ in tokens]
     rows = [(f, t[2] or (f,), gap) for f, t, gap in zip(forms, tokens, gaps, strict=True)]
-    lead: Any = _GAP.match(text)
-    before = lead[0] if lead.end() == starts[0] else ""
+    opening = _OPENING_GAP.match(text, 0, starts[0])
+    before = opening[0] if opening else ""
     return Sentence.from_tokens(rows, name=name, origin=origin, before=before)

@@ -1,0 +1,73 @@
+"""Each case takes about a second in linear time, and many minutes in quadratic time.
+
+A pattern cannot be interrupted, so each runs in a process of its own, with this file as its script.
+"""
+
+import subprocess
+import sys
+
+import numpy
+import pytest
+
+from spacy_depprobe.segment.cutting import cut
+from spacy_depprobe.segment.passage import tidied
+from spacy_depprobe.treebank.characters import plain_form
+from spacy_depprobe.treebank.text import sentence_at
+
+
+def count_tokens(text, chance=0.0):
+    candidates = numpy.arange(1, len(text) + 1)
+    chances = numpy.full((len(text), 2), chance)
+    return len(cut(text, candidates, chances, spaced=True)[0])
+
+
+def full_stops():
+    assert count_tokens("." * 300_000) == 1
+
+
+def joiners_after_a_full_stop():
+    assert count_tokens("." + "\u200d" * 200_000) == 1
+
+
+def joined_emoji_after_a_full_stop():
+    assert count_tokens("." + "🙂\u200d" * 100_000) == 2
+
+
+def flags():
+    assert count_tokens("🇵🇹" * 250_000) == 250_000
+
+
+def sentence_ends_inside_one_word():
+    assert count_tokens("猫" * 500_000, chance=1.0) == 500_000
+
+
+def marks_out_of_order():
+    text = "x" + "\u0301" * 200_000 + "\u0323" * 200_000
+    assert tidied(text)[0] == plain_form(text) == "x" + "\u0323" * 200_000 + "\u0301" * 200_000
+
+
+def sentences_after_a_long_gap():
+    gap = 5_000_000
+    text = "\u3000" * gap + "a " * 20_000
+    for start in range(gap, len(text), 2):
+        assert sentence_at(text, [(start, start + 1, ())], name="1").words == ("a",)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        full_stops,
+        joiners_after_a_full_stop,
+        joined_emoji_after_a_full_stop,
+        flags,
+        sentence_ends_inside_one_word,
+        marks_out_of_order,
+        sentences_after_a_long_gap,
+    ],
+)
+def test_a_long_run_is_finished(case):
+    subprocess.run([sys.executable, __file__, case.__name__], check=True, timeout=60)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()
