@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from ..config.settings import MAX_SENTENCE_WORDS
 from ..encoder.base import BaseEncoder
 from ..heads import Batch
-from ..segment.cutting import tokens_before
 from ..segment.layout import blocks
 from ..segment.passage import Passage, tidied
 from ..system.errors import logger
@@ -70,7 +69,7 @@ class Splitter(NamedTuple):
         head: Any = self.model.head
         with stage("segmenting"):
             views = [tidied(text[start : min(end, start + _WINDOW)]) for text, start, end in spans]
-            passages = [Passage((), language=self.language, text=v[0].strip(" ")) for v in views]
+            passages = [Passage((), language=self.language, text=v.text) for v in views]
         vectors = {}
         if self.use_encoder and head.facts(self.language)["encoded"]:
             passages = [with_pieces(self.model.encoder, passage) for passage in passages]
@@ -79,7 +78,7 @@ class Splitter(NamedTuple):
             readable = [passage for passage in passages if passage]
             found = iter(head.predict(Batch(head.ops, readable, vectors)) if readable else ())
             return [
-                _sentences(next(found), view, start) if passage else []
+                view.sentences(next(found), start) if passage else []
                 for passage, view, (_, start, _) in zip(passages, views, spans, strict=True)
             ]
 
@@ -95,20 +94,6 @@ class Splitter(NamedTuple):
             self.max_words,
         )
         yield from within_limit(sentence, self.max_words)
-
-
-def _sentences(
-    passage: Passage, view: tuple[str, Sequence[int], Sequence[int]], offset: int
-) -> list[list[Token]]:
-    """A segmented passage, in the offsets of the text that it was tidied from."""
-    text, starts, ends = view
-    lead, words = text.startswith(" "), passage.expansions
-    tokens = [
-        (offset + starts[start + lead], offset + ends[end - 1 + lead], words.get(end, ()))
-        for start, end in passage.spans()
-    ]
-    bounds = [tokens_before(passage.token_ends, end) for end in passage.sentence_ends]
-    return [tokens[first:last] for first, last in zip([0, *bounds], bounds, strict=False)]
 
 
 def _sure_part(sentences: list[list[Token]], limit: int) -> list[list[Token]]:

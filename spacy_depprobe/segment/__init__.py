@@ -1,1 +1,13 @@
-"""Text to sentences, tokens and words: all of it that is not a network."""
+"""Text to sentences, tokens and words: all of it that is not a network.
+
+A text goes through these modules in order. ``heads/segmenter.py`` takes it through steps 3 to 6.
+
+1. ``layout`` finds the blocks that no sentence crosses: paragraphs, headings and list items.
+2. ``passage`` tidies a block's spaces and accents, and in the end maps its tokens back.
+3. ``candidates`` lists where a token may end. The network gives each its chances.
+4. ``cutting`` turns the chances into tokens and sentences.
+5. ``expansion`` lists the ways to read each token as several words.
+6. ``doubts`` describes the tokens that have such readings. The network chooses one for each.
+
+In training, ``training_text`` makes passages of a treebank, and ``survey`` notes its conventions.
+"""

@@ -13,7 +13,7 @@ MARKER = regex.compile(
 )
 _WIDE = regex.compile(r"[\p{East_Asian_Width=Wide}\p{East_Asian_Width=Fullwidth}]")
 _FIRST_WORD = regex.compile(r"[^\s\p{Line_Break=Ideographic}\p{Line_Break=Complex_Context}]*")
-_PAUSE = regex.compile(r"[\p{Terminal_Punctuation}…][\p{Pe}\p{Pf}\p{Pi}\"']*$")
+_MARK_AT_END = regex.compile(r"[\p{Terminal_Punctuation}…][\p{Pe}\p{Pf}\p{Pi}\"']*$")
 #: The lines before and after a break that tell the width of the text around it.
 _NEARBY = 3
 #: Text is taken to be wrapped only at these widths, in columns.
@@ -30,15 +30,16 @@ def _is_wrapped(lines: Sequence[str], widths: Sequence[int], index: int) -> bool
     """Whether line ``index`` goes on from the one before it."""
     before, line = lines[index - 1], lines[index]
     nearby = slice(max(0, index - _NEARBY), index + _NEARBY)
+    ends_in_mark = _MARK_AT_END.search(before[-8:])
     if before.startswith("#") and MARKER.match(before):
         return False
     if MARKER.match(line):
         is_list = sum(MARKER.match(each) is not None for each in lines[nearby]) > 1
-        if is_list or _PAUSE.search(before[-8:]):
+        if is_list or ends_in_mark:
             return False
     used, width = widths[index - 1], max(widths[nearby])
     is_full = used + 1 + _FIRST_WORD.match(line).end() >= _FULL * width
-    if line[0].islower() and not _PAUSE.search(before[-8:]):
+    if line[0].islower() and not ends_in_mark:
         return used >= _USUAL or (is_full and width >= _NARROWEST)
     return is_full and (_NARROWEST if before[-1] in ",，、" else _USUAL) <= width <= _WIDEST
 

@@ -1,13 +1,17 @@
-"""A stretch of text as the segmenter reads it."""
+"""A stretch of text as the segmenter reads it, and the way back to the text as it was typed."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
 
 import regex
 
 from ..treebank.characters import DIRECTION_MARKS, GAP_CHARACTERS, composed
 from ..treebank.sentence import Sentence, Words
+from ..treebank.text import Token
 
 _GAP = f"[{regex.escape(GAP_CHARACTERS)}]"
 _ODD_GAP = regex.compile(f"{_GAP}{{2,}}|(?! ){_GAP}")
@@ -19,15 +23,14 @@ _ODD_GAP_OR_LETTER = regex.compile(rf"{_ODD_GAP.pattern}|(?! ).[\p{{M}}\u1160-\u
 class Passage(Sentence):
     """To an encoder it is a sentence whose words are wordpieces. It has none if it needs none."""
 
-    #: In NFC, with single spaces and no direction marks.
+    #: As :func:`tidied` leaves it.
     text: str
     #: Each wordpiece's span in the text.
     pieces: Sequence[tuple[int, int]] = field(default=(), repr=False)
-    #: Where its tokens end, and where its sentences do.
     token_ends: Sequence[int] = ()
     sentence_ends: Sequence[int] = ()
     #: The words of each multiword token, by its end.
-    expansions: Mapping[int, Words] = field(default_factory=dict)
+    expansions: dict[int, Words] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         """It has no tree to fill in."""
@@ -35,26 +38,46 @@ class Passage(Sentence):
     def __len__(self) -> int:
         return len(self.text)
 
-    def spans(self) -> list[tuple[int, int]]:
-        text, ends = self.text, self.token_ends
-        return [(a + (text[a] == " "), b) for a, b in zip((0, *ends), ends, strict=False)]
+    def token_spans(self) -> list[tuple[int, int]]:
+        return [(a + (self.text[a] == " "), b) for a, b in pairwise((0, *self.token_ends))]
 
 
-def tidied(text: str) -> tuple[str, Sequence[int], Sequence[int]]:
-    """A passage's text, and where in ``text`` each of its characters starts and ends."""
-    is_composed = text.isascii() or unicodedata.is_normalized("NFC", text)
+class Tidied(NamedTuple):
+    """A passage's text, and where each of its characters starts and ends in the original."""
+
+    text: str
+    starts: Sequence[int]
+    ends: Sequence[int]
+
+    def sentences(self, passage: Passage, offset: int) -> list[list[Token]]:
+        """The passage's sentences in a text that has the original at ``offset``."""
+        starts, ends, expansions = self.starts, self.ends, passage.expansions
+        tokens = [
+            (offset + starts[start], offset + ends[end - 1], expansions.get(end, ()))
+            for start, end in passage.token_spans()
+        ]
+        bounds = [bisect_right(passage.token_ends, end) for end in passage.sentence_ends]
+        return [tokens[first:last] for first, last in pairwise((0, *bounds))]
+
+
+def tidied(text: str) -> Tidied:
+    """In NFC, with single spaces, no direction marks, and no gap at either end."""
+    text = text.rstrip(GAP_CHARACTERS)
+    done = len(text) - len(text.lstrip(GAP_CHARACTERS))
+    is_composed = unicodedata.is_normalized("NFC", text)
     if is_composed and text.isprintable() and "  " not in text:
-        return text, range(len(text)), range(1, len(text) + 1)
-    parts, starts, ends, done = list[str](), list[int](), list[int](), 0
-    for found in (_ODD_GAP if is_composed else _ODD_GAP_OR_LETTER).finditer(text):
+        return Tidied(text[done:], range(done, len(text)), range(done + 1, len(text) + 1))
+    parts, starts, ends = list[str](), list[int](), list[int]()
+    for found in (_ODD_GAP if is_composed else _ODD_GAP_OR_LETTER).finditer(text, done):
         start, end = found.span()
-        part = composed(found[0])
-        if found[0][0] in GAP_CHARACTERS:
+        if text[start] in GAP_CHARACTERS:
             part = " " if found[0].strip(DIRECTION_MARKS) else ""
+        else:
+            part = composed(found[0])
         parts += (text[done:start], part)
         starts += (*range(done, start), *[start] * len(part))
         ends += (*range(done + 1, start + 1), *[end] * len(part))
         done = end
     starts += range(done, len(text))
     ends += range(done + 1, len(text) + 1)
-    return "".join(parts) + text[done:], starts, ends
+    return Tidied("".join(parts) + text[done:], starts, ends)

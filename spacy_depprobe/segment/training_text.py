@@ -7,7 +7,7 @@ from itertools import pairwise
 from random import Random
 from typing import NamedTuple
 
-from ..treebank.characters import CLASS_OF, GAP_CHARACTERS
+from ..treebank.characters import CLASS_OF, composed
 from ..treebank.sentence import Sentence, Words
 from ..treebank.text import starts_paragraph
 from .passage import Passage, tidied
@@ -20,133 +20,25 @@ _APOSTROPHE_AT_END = re.compile(r"\w['’]")
 
 class _Token(NamedTuple):
     form: str
+    #: Whether a space follows it.
     space: bool
     words: Words = ()
 
 
-def _tokens(sentence: Sentence) -> list[_Token]:
-    tokens = []
-    for form, words, space in sentence.tokens():
-        parts = sentence.words[words.start : words.stop] if len(words) > 1 else ()
-        if form := tidied(form.strip(GAP_CHARACTERS))[0]:
-            composed = tuple(unicodedata.normalize("NFC", part) for part in parts)
-            tokens.append(_Token(form, space, composed))
-    return tokens
-
-
-def _kind(token: _Token) -> str:
-    return token.form.translate(CLASS_OF)
-
-
-def _is_finished(tokens: Sequence[_Token]) -> bool:
-    return "".join(map(_kind, tokens[-3:])).rstrip('")').endswith(".")
-
-
-def _tightened(tokens: list[_Token]) -> list[_Token]:
-    """Punctuation as it is typed, for a treebank that has a space after every token."""
-    spaces, is_open = [True] * len(tokens), False
-    for index, token in enumerate(tokens):
-        kind = _kind(token)
-        is_open ^= kind == '"'
-        if kind == "(" or (kind == '"' and is_open) or _APOSTROPHE_AT_END.match(token.form[-2:]):
-            spaces[index] = index + 1 == len(tokens)
-        elif index and (set(kind) <= set('.)"') or token.form in ",;:%،፣፤"):
-            spaces[index - 1] = False
-    return [token._replace(space=space) for token, space in zip(tokens, spaces, strict=True)]
-
-
-def _abbreviated(tokens: list[_Token], rng: Random) -> list[_Token]:
-    """One word cut short with a full stop, before a small letter or a number."""
-    kinds = list(map(_kind, tokens))
-    choices = [
-        index
-        for index, (token, kind) in enumerate(zip(tokens[:-1], kinds, strict=False))
-        if token.space and not token.words and re.fullmatch("[Aa]a{3,}", kind)
-        if kinds[index + 1][0] in "a0"
-    ]
-    if not choices:
-        return tokens
-    index = rng.choice(choices)
-    form = tokens[index].form
-    short = form[: rng.randint(2, min(6, len(form) - 1))] + "."
-    new = [_Token(short, True)]
-    if rng.random() < 0.4:
-        new = [_Token(rng.choice([short[:4].rstrip(".").title() + ".", short]), True)]
-        new += [] if kinds[index + 1][0] == "0" else [_Token(str(rng.randint(1, 30)), True)]
-    return [*tokens[:index], *new, *tokens[index + 1 :]]
-
-
-def _with_title(tokens: list[_Token], rng: Random) -> list[_Token]:
-    """An initial, or a made-up title of two letters, before a name."""
-    pairs = enumerate(pairwise(tokens), start=1)
-    names = [i for i, (a, b) in pairs if a.space and (_kind(a)[-1] + _kind(b))[:4] == "aAaa"]
-    if not names:
-        return tokens
-    index = rng.choice(names)
-    letters = "".join(c for token in tokens for c in token.form if c.islower())
-    title = rng.choice(letters).upper() + rng.choice(["", rng.choice(letters)])
-    return [*tokens[:index], _Token(title + ".", True), *tokens[index:]]
-
-
-def _varied(tokens: list[_Token], rng: Random) -> list[_Token]:
-    if all(token.space for token in tokens) and rng.random() < 0.5:
-        tokens = _tightened(tokens)
-    if rng.random() < 0.05:
-        tokens = _abbreviated(tokens, rng)
-    elif rng.random() < 0.05:
-        tokens = _with_title(tokens, rng)
-    if len(tokens) < 2 or _kind(tokens[-1]) != ".":
-        return tokens
-    *body, word, mark = tokens
-    is_wide = unicodedata.east_asian_width(mark.form) in "WF"
-    if rng.random() < 0.04 and body and body[-1].space:
-        if re.fullmatch("[Aa]a{3,}", _kind(word)) and rng.random() < 0.3:
-            body.append(_Token(word.form[: rng.randint(2, 3)].title() + ".", True))
-        word = _Token(str(rng.choice([rng.randint(1, 99), rng.randint(1500, 2030)])), word.space)
-    elif rng.random() < 0.12:
-        is_arabic = unicodedata.bidirectional(word.form[0]) == "AL"
-        mark = mark._replace(form=rng.choice("！？" if is_wide else "!؟" if is_arabic else "!?"))
-        word = word._replace(space=word.space or (not is_wide and rng.random() < 0.15))
-    tokens = [*body, word, mark]
-    if rng.random() < 0.06:
-        opening, closing = list(rng.choice(_WIDE_QUOTES if is_wide else _QUOTES))
-        apart = opening == "«" and rng.random() < 0.5
-        inside = [*body, word, mark._replace(space=apart)]
-        return [_Token(opening, apart), *inside, _Token(closing, mark.space)]
-    if rng.random() < 0.02:
-        face = _Token(chr(rng.randint(0x1F600, 0x1F64F)), mark.space)
-        return [*rng.choice([tokens, [*body, word._replace(space=mark.space)]]), face]
-    return tokens
-
-
-def _goes_on(before: Sequence[_Token], after: Sequence[_Token], rng: Random) -> bool:
-    """Whether to make one sentence of two, as in: "Why?" she asked."""
-    is_quoted = len(before) > 2 and before[-2].form in "!?" and _kind(before[-1]) == '"'
-    return is_quoted and _kind(after[0])[:2] == "Aa" and not after[0].words and rng.random() < 0.5
-
-
-def _passage(sentences: Sequence[list[_Token]], language: str, rng: Random | None) -> Passage:
-    text, ends, stops, expansions = "", list[int](), list[int](), {}
-    for index, tokens in enumerate(sentences):
-        if rng and index and _goes_on(sentences[index - 1], tokens, rng):
-            tokens = [tokens[0]._replace(form=tokens[0].form.lower()), *tokens[1:]]
-            stops.pop()
-        for form, space, words in tokens:
-            ends.append(len(text) + len(form))
-            text += form + " " * space
-            if words:
-                expansions[ends[-1]] = words
-        stops.append(ends[-1])
-        if rng and not text.endswith(" ") and _is_finished(tokens) and rng.random() < 0.1:
-            text += " "
-    return Passage(
-        (),
-        language=language,
-        text=text.rstrip(" "),
-        token_ends=ends,
-        sentence_ends=stops,
-        expansions=expansions,
-    )
+def training_passages(sentences: Sequence[Sentence], rng: Random) -> list[Passage]:
+    """Running text of one language, shuffled and varied."""
+    groups = list(_unbroken_groups(sentences))
+    rng.shuffle(groups)
+    passages, held, room = list[Passage](), list[list[_Token]](), 0.0
+    for index, group in enumerate(groups, start=1):
+        if not held:
+            room = _LONGEST_PASSAGE * rng.random()
+        held += [_varied(tokens, rng) for tokens in group]
+        room -= sum(len(token.form) + 1 for tokens in group for token in tokens)
+        if room <= 0 or not _is_finished(group[-1]) or index == len(groups):
+            passages.append(_passage(held, sentences[0].language, rng))
+            held = []
+    return passages
 
 
 def _unbroken_groups(sentences: Sequence[Sentence]) -> Iterator[list[list[_Token]]]:
@@ -165,18 +57,132 @@ def _unbroken_groups(sentences: Sequence[Sentence]) -> Iterator[list[list[_Token
         yield group
 
 
-def training_passages(sentences: Sequence[Sentence], rng: Random | None = None) -> list[Passage]:
-    """Running text of one language. Given ``rng``, it is shuffled and varied."""
-    groups = list(_unbroken_groups(sentences))
-    if rng:
-        rng.shuffle(groups)
-    passages, held, room = list[Passage](), list[list[_Token]](), 0.0
-    for index, group in enumerate(groups, start=1):
-        if not held:
-            room = _LONGEST_PASSAGE * (rng.random() if rng else 1)
-        held += [_varied(tokens, rng) for tokens in group] if rng else group
-        room -= sum(len(token.form) + 1 for tokens in group for token in tokens)
-        if room <= 0 or not _is_finished(group[-1]) or index == len(groups):
-            passages.append(_passage(held, sentences[0].language, rng))
-            held = []
-    return passages
+def _tokens(sentence: Sentence) -> list[_Token]:
+    tokens = []
+    for form, words, space in sentence.tokens():
+        parts = sentence.words[words.start : words.stop] if len(words) > 1 else ()
+        if form := tidied(form).text:
+            tokens.append(_Token(form, space, tuple(map(composed, parts))))
+    return tokens
+
+
+def _passage(sentences: Sequence[list[_Token]], language: str, rng: Random) -> Passage:
+    text, ends, stops, expansions = "", list[int](), list[int](), {}
+    for index, tokens in enumerate(sentences):
+        if index and _reports_speech(sentences[index - 1], tokens, rng):
+            tokens = [tokens[0]._replace(form=tokens[0].form.lower()), *tokens[1:]]
+            stops.pop()
+        for form, space, words in tokens:
+            ends.append(len(text) + len(form))
+            text += form + " " * space
+            if words:
+                expansions[ends[-1]] = words
+        stops.append(ends[-1])
+        if not text.endswith(" ") and _is_finished(tokens) and rng.random() < 0.1:
+            text += " "
+    return Passage(
+        (),
+        language=language,
+        text=text.rstrip(" "),
+        token_ends=ends,
+        sentence_ends=stops,
+        expansions=expansions,
+    )
+
+
+def _reports_speech(before: Sequence[_Token], after: Sequence[_Token], rng: Random) -> bool:
+    """Whether to make one sentence of two, as in: "Why?" she asked."""
+    is_quoted = len(before) > 2 and before[-2].form in "!?" and _classes(before[-1]) == '"'
+    return (
+        is_quoted and _classes(after[0])[:2] == "Aa" and not after[0].words and rng.random() < 0.5
+    )
+
+
+def _varied(tokens: list[_Token], rng: Random) -> list[_Token]:
+    if all(token.space for token in tokens) and rng.random() < 0.5:
+        tokens = _tightened(tokens)
+    if rng.random() < 0.05:
+        tokens = _abbreviated(tokens, rng)
+    elif rng.random() < 0.05:
+        tokens = _with_title(tokens, rng)
+    return _with_new_ending(tokens, rng) if tokens[1:] and _classes(tokens[-1]) == "." else tokens
+
+
+def _with_new_ending(tokens: list[_Token], rng: Random) -> list[_Token]:
+    """Now and then a number before the final mark or another mark, and quotes or an emoji."""
+    *body, word, mark = tokens
+    is_wide = unicodedata.east_asian_width(mark.form) in "WF"
+    if rng.random() < 0.04 and body and body[-1].space:
+        if _is_long_word(word) and rng.random() < 0.3:
+            body.append(_Token(word.form[: rng.randint(2, 3)].title() + ".", True))
+        word = _Token(str(rng.choice([rng.randint(1, 99), rng.randint(1500, 2030)])), word.space)
+    elif rng.random() < 0.12:
+        is_arabic = unicodedata.bidirectional(word.form[0]) == "AL"
+        mark = mark._replace(form=rng.choice("！？" if is_wide else "!؟" if is_arabic else "!?"))
+        word = word._replace(space=word.space or (not is_wide and rng.random() < 0.15))
+    if rng.random() < 0.06:
+        opening, closing = list(rng.choice(_WIDE_QUOTES if is_wide else _QUOTES))
+        apart = opening == "«" and rng.random() < 0.5
+        inside = [*body, word, mark._replace(space=apart)]
+        return [_Token(opening, apart), *inside, _Token(closing, mark.space)]
+    if rng.random() < 0.02:
+        face = _Token(chr(rng.randint(0x1F600, 0x1F64F)), mark.space)
+        return [*body, *rng.choice([[word, mark], [word._replace(space=mark.space)]]), face]
+    return [*body, word, mark]
+
+
+def _tightened(tokens: list[_Token]) -> list[_Token]:
+    """Punctuation as it is typed, for a treebank that has a space after every token."""
+    spaces, is_open = [True] * len(tokens), False
+    for index, token in enumerate(tokens):
+        kind = _classes(token)
+        is_open ^= kind == '"'
+        if kind == "(" or (kind == '"' and is_open) or _APOSTROPHE_AT_END.match(token.form[-2:]):
+            spaces[index] = index + 1 == len(tokens)
+        elif index and (set(kind) <= set('.)"') or token.form in ",;:%،፣፤"):
+            spaces[index - 1] = False
+    return [token._replace(space=space) for token, space in zip(tokens, spaces, strict=True)]
+
+
+def _abbreviated(tokens: list[_Token], rng: Random) -> list[_Token]:
+    """One word cut short with a full stop, before a small letter or a number."""
+    choices = [
+        index
+        for index, (token, after) in enumerate(pairwise(tokens))
+        if token.space and not token.words and _is_long_word(token) and _classes(after)[0] in "a0"
+    ]
+    if not choices:
+        return tokens
+    index = rng.choice(choices)
+    form = tokens[index].form
+    short = form[: rng.randint(2, min(6, len(form) - 1))] + "."
+    new = [_Token(short, True)]
+    if rng.random() < 0.4:
+        new = [_Token(rng.choice([short[:4].rstrip(".").title() + ".", short]), True)]
+        if _classes(tokens[index + 1])[0] != "0":
+            new.append(_Token(str(rng.randint(1, 30)), True))
+    return [*tokens[:index], *new, *tokens[index + 1 :]]
+
+
+def _with_title(tokens: list[_Token], rng: Random) -> list[_Token]:
+    """An initial, or a made-up title of two letters, before a name."""
+    pairs = enumerate(pairwise(tokens), start=1)
+    names = [i for i, (a, b) in pairs if a.space and (_classes(a)[-1] + _classes(b))[:4] == "aAaa"]
+    if not names:
+        return tokens
+    index = rng.choice(names)
+    letters = "".join(c for token in tokens for c in token.form if c.islower())
+    title = rng.choice(letters).upper() + rng.choice(["", rng.choice(letters)])
+    return [*tokens[:index], _Token(title + ".", True), *tokens[index:]]
+
+
+def _classes(token: _Token) -> str:
+    return token.form.translate(CLASS_OF)
+
+
+def _is_long_word(token: _Token) -> bool:
+    return re.fullmatch("[Aa]a{3,}", _classes(token)) is not None
+
+
+def _is_finished(tokens: Sequence[_Token]) -> bool:
+    return "".join(map(_classes, tokens[-3:])).rstrip('")').endswith(".")

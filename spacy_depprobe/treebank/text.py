@@ -1,8 +1,6 @@
 """From sentences to the raw text that they were made from, and back."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import regex
 
@@ -11,11 +9,11 @@ from .sentence import Origin, Sentence, Words
 
 #: A token's start and end in its text, and its words if it has several.
 Token = tuple[int, int, Words]
-_GAP = re.compile(f"[{re.escape(GAP_CHARACTERS)}]*")
+_GAP = regex.compile(f"[{regex.escape(GAP_CHARACTERS)}]*")
 #: Read backwards, so that a text's opening gap is not read again for every sentence.
 _OPENING_GAP = regex.compile(rf"\A{_GAP.pattern}", regex.REVERSE)
-_MARKS_AFTER = re.compile(rf"[{DIRECTION_MARKS}]*(?: +[{DIRECTION_MARKS}]+(?!\S))*")
-_NEW_PARAGRAPH = re.compile(r"#\s*new(doc|par)\b")
+_MARKS_AFTER = regex.compile(rf"[{DIRECTION_MARKS}]*(?: +[{DIRECTION_MARKS}]+(?!\S))*")
+_NEW_PARAGRAPH = regex.compile(r"#\s*new(doc|par)\b")
 
 
 def starts_paragraph(sentence: Sentence) -> bool:
@@ -52,7 +50,7 @@ def with_marks(text: str, token: Token) -> Token:
     first = start
     while first and text[first - 1] in DIRECTION_MARKS:
         first -= 1
-    after: Any = _MARKS_AFTER.match(text, end)
+    after = _MARKS_AFTER.match(text, end)
     return (first if not first or text[first - 1].isspace() else start), after.end(), words
 
 
@@ -61,7 +59,7 @@ def sentence_at(
 ) -> Sentence:
     """Some tokens of a text as an unparsed sentence. A line break inside a token is a space."""
     starts, ends, _ = zip(*tokens, strict=True)
-    after: Any = _GAP.match(text, ends[-1])
+    after = _GAP.match(text, ends[-1])
     gaps = [text[end:start] for end, start in zip(ends, starts[1:], strict=False)]
     gaps.append(after[0] + " " * (after.end() == len(text)))
     forms = [" ".join(text[start:end].split()) for start, end, _ in tokens]

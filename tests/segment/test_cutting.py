@@ -6,17 +6,17 @@ from spacy_depprobe.segment.expansion import Expander, survey_expansions
 from spacy_depprobe.segment.passage import Passage
 from spacy_depprobe.treebank.hashing import span_hashes, string_hashes, table_rows
 
+NONE_KNOWN = Abbreviations()
+
 
 def pieces(text, ends):
     return [text[a:b].strip() for a, b in zip([0, *ends], ends, strict=False)]
 
 
-def cut_with(text, token_chance, stop_after="", known=None):
+def cut_with(text, token_chance, stop_after="", known=NONE_KNOWN):
     candidates = numpy.array([n + 1 for n, character in enumerate(text) if character != " "])
     chances = numpy.array([(token_chance, text[offset - 1] in stop_after) for offset in candidates])
-    return [
-        pieces(text, ends) for ends in cut(text, candidates, chances, spaced=False, known=known)
-    ]
+    return [pieces(text, ends) for ends in cut(text, candidates, chances, known, spaced=False)]
 
 
 @pytest.mark.parametrize(
@@ -70,14 +70,14 @@ def expander(**forms):
 
 def test_an_edit_seen_on_one_form_is_kept_for_that_form():
     expand = expander(du="de le")
-    assert [each.spelt_like("Du") for each in expand("du")] == [("Du",), ("De", "le")]
-    assert expand("du")[1].spelt_like("DU") == ("DE", "LE")
-    assert expand("perdu") == []
+    assert [each.spelt_like("Du") for each in expand.readings("du")] == [("Du",), ("De", "le")]
+    assert expand.readings("du")[1].spelt_like("DU") == ("DE", "LE")
+    assert expand.readings("perdu") == []
 
 
 def test_an_edit_seen_on_several_forms_is_tried_on_new_ones():
     expand = expander(**{"dog's": "dog 's", "cat's": "cat 's"})
-    assert expand("mcrae's")[1].spelt_like("McRae’s") == ("McRae", "’s")
+    assert expand.readings("mcrae's")[1].spelt_like("McRae’s") == ("McRae", "’s")
 
 
 def test_hashes_depend_on_the_text_alone_and_never_change():
@@ -121,8 +121,10 @@ def test_a_quote_between_spaces_is_no_sentence_by_itself():
 
 def test_a_row_of_one_mark_is_split_everywhere_or_nowhere():
     chances = numpy.array([(1.0, 0), (1.0, 0), (0, 0), (1.0, 0)])
-    assert cut("a...", numpy.arange(1, 5), chances, spaced=False)[0] == [1, 4]
+    assert cut("a...", numpy.arange(1, 5), chances, NONE_KNOWN, spaced=False)[0] == [1, 4]
 
 
-def test_a_mark_that_leaves_several_words_is_known_to_be_written_inside_them():
-    assert expander(**{"ո՞վ": "ով ՞", "ի՞նչ": "ինչ ՞", "ա՛ս": "աս ՛"}).inner_marks == ["՞"]
+def test_a_mark_that_leaves_several_words_is_moved_out_of_any():
+    expand = expander(**{"ո՞վ": "ով ՞", "ի՞նչ": "ինչ ՞", "ա՛ս": "աս ՛"})
+    passage = Passage((), text="ու՞ր ե՛կ", token_ends=[4, 8])
+    assert expand.marks_moved_out(passage) == {4: ("ուր", "՞")}

@@ -9,7 +9,7 @@ import sys
 import numpy
 import pytest
 
-from spacy_depprobe.segment.cutting import cut
+from spacy_depprobe.segment.cutting import Abbreviations, cut
 from spacy_depprobe.segment.passage import tidied
 from spacy_depprobe.treebank.characters import plain_form
 from spacy_depprobe.treebank.text import sentence_at
@@ -18,7 +18,7 @@ from spacy_depprobe.treebank.text import sentence_at
 def count_tokens(text, chance=0.0):
     candidates = numpy.arange(1, len(text) + 1)
     chances = numpy.full((len(text), 2), chance)
-    return len(cut(text, candidates, chances, spaced=True)[0])
+    return len(cut(text, candidates, chances, Abbreviations(), spaced=True)[0])
 
 
 def full_stops():

@@ -1,15 +1,15 @@
 """Convolutions over the candidate token ends, and the choice among a token's readings."""
 
-from typing import Any
-
 import numpy
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ...segment.candidates import SHAPE_FEATURES
+from ...segment.candidates import CLASS_FEATURES, Candidates, Floats
+from ...segment.doubts import DoubtFeatures
 from ..base import HeadSpec
 from ..batch import Ints
-from ..spelling import LONG_PARTS
+from ..spelling import LONG_PARTS, spelling_rows
 from .base import Network, summed_rows
 
 #: How far each convolution looks to either side, in candidates.
@@ -20,7 +20,7 @@ _BLINDED = 0.4
 
 
 class BoundaryNetwork(Network):
-    """``pieces`` arguments are rows of ``vectors``, or -1 for a passage that was not encoded."""
+    """``vectors`` has a row for each wordpiece. Only some passages of a batch may have any."""
 
     def __init__(self, spec: HeadSpec) -> None:
         super().__init__()
@@ -36,20 +36,23 @@ class BoundaryNetwork(Network):
             self.around = nn.Linear(spec.width, 3 * hidden)
             self.within = nn.Linear(spec.width, 2 * hidden)
 
-    def states(self, rows: Ints, owners: Ints, vectors: Tensor | None, pieces: Any) -> Tensor:
-        """``[candidates, hidden]``. ``pieces`` has those before and after each candidate."""
-        weights = self._feature_noise(rows)
-        if weights is not None and vectors is not None:
-            blind = (
-                torch.rand(owners[-1] + 1, device=weights.device)[self.tensor(owners)] < _BLINDED
-            )
-            weights[:, SHAPE_FEATURES:] *= ~(blind & self.tensor(pieces[0] >= 0))[:, None]
-        states = self.enter(self._summed(rows, weights))
-        if vectors is not None:
-            before, after = pieces
+    def states(self, candidates: Candidates, languages: Ints, vectors: Tensor | None) -> Tensor:
+        """``[candidates, hidden]``, from the characters and wordpieces around each."""
+        rows, owners = candidates.features(languages, len(self.table)), candidates.owners
+        noise = self._feature_noise(rows)
+        if vectors is None:
+            states = self.enter(self._summed(rows, noise))
+        else:
+            before = candidates.pieces_at(candidates.ends - 1)
+            after = candidates.pieces_at(candidates.next_starts)
+            if noise is not None:
+                is_blind = torch.rand(len(candidates.passages), device=noise.device) < _BLINDED
+                is_hidden = is_blind[self.tensor(owners)] & self.tensor(before >= 0)
+                noise[:, CLASS_FEATURES:] *= ~is_hidden[:, None]
             views = numpy.stack([3 * before + 2 * (before == after), 3 * after + 1], axis=1)
             shown = numpy.stack([before >= 0, before != after], axis=1)
-            states = states + self._views(self.around(vectors), views, shown, states.shape[1])
+            states = self.enter(self._summed(rows, noise))
+            states = states + self._summed_views(self.around(vectors), views, shown)
         states = states.relu()
         for reach, layer in zip(_REACHES, self.convolutions, strict=True):
             # A candidate sees nothing of another passage.
@@ -60,32 +63,33 @@ class BoundaryNetwork(Network):
             states = states + layer(torch.cat([left, dropped, right], dim=1)).relu()
         return states
 
-    def ending_loss(self, states: Tensor, targets: Any, counted: Any) -> Tensor:
+    def ending_loss(self, states: Tensor, targets: Floats, counted: Floats) -> Tensor:
         return nn.functional.binary_cross_entropy_with_logits(
             self.endings(states), self.tensor(targets), self.tensor(counted), reduction="sum"
         )
 
     def reading_scores(
-        self, states: Tensor, vectors: Tensor | None, tokens: Any, readings: Any
+        self, doubts: DoubtFeatures, states: Tensor, vectors: Tensor | None
     ) -> Tensor:
-        """``[tokens, most readings]``, -inf where a token has fewer."""
-        sides = nn.functional.embedding(self.tensor(tokens.candidates), states).flatten(start_dim=1)
-        spelling_noise, reading_noise = map(self._feature_noise, (tokens.spelling, readings))
-        counts = self.tensor(tokens.counts)
+        """``[doubts, most readings]``, -inf where a token has fewer."""
+        spelling = spelling_rows(doubts.forms, doubts.languages, len(self.table))
+        readings, counts = doubts.reading_rows(len(self.table)), self.tensor(doubts.reading_counts)
+        sides = nn.functional.embedding(self.tensor(doubts.sides), states).flatten(start_dim=1)
+        spelling_noise, reading_noise = map(self._feature_noise, (spelling, readings))
         if spelling_noise is not None and reading_noise is not None:
             # As a new word would be: with none of its longer parts known.
             is_known = torch.rand(len(counts), device=counts.device) >= _BLINDED
             spelling_noise[:, LONG_PARTS] *= is_known[:, None]
             reading_noise[:, -1] *= is_known.repeat_interleave(counts, output_size=len(readings))
-        spelt = self._summed(tokens.spelling, spelling_noise)
+        spelt = self._summed(spelling, spelling_noise)
         hidden = self.token(torch.cat([self.drop(sides), spelt], dim=1))
         if vectors is not None:
-            views = 2 * tokens.pieces + numpy.arange(2)
-            hidden = hidden + self._views(self.within(vectors), views, views >= 0, hidden.shape[1])
+            views = 2 * doubts.pieces + numpy.arange(2)
+            hidden = hidden + self._summed_views(self.within(vectors), views, views >= 0)
         query = self.query(self.drop(hidden.relu()))
         keys = self._summed(readings, reading_noise)
         scores = (query.repeat_interleave(counts, dim=0, output_size=len(keys)) * keys).sum(dim=1)
-        is_real = torch.arange(tokens.counts.max(), device=counts.device) < counts[:, None]
+        is_real = torch.arange(doubts.reading_counts.max(), device=counts.device) < counts[:, None]
         return scores.new_full(is_real.shape, -torch.inf).masked_scatter(is_real, scores)
 
     def reading_loss(self, scores: Tensor, targets: Ints) -> Tensor:
@@ -101,10 +105,11 @@ class BoundaryNetwork(Network):
             self.drop(torch.ones(rows.shape, device=self.table.device)) if self.training else None
         )
 
-    def _views(self, projected: Tensor, rows: Ints, shown: Any, width: int) -> Tensor:
+    def _summed_views(self, projected: Tensor, views: Ints, shown: NDArray[numpy.bool_]) -> Tensor:
+        """Each wordpiece is projected to several views, which are numbered through all pieces."""
         return nn.functional.embedding_bag(
-            self.tensor(rows * shown),
-            projected.reshape(-1, width),
+            self.tensor(views * shown),
+            projected.reshape(-1, self.enter.out_features),
             mode="sum",
             per_sample_weights=self.tensor(shown.astype(numpy.float32)),
         )
