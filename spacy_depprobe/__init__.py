@@ -3,14 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 # Nothing heavy is imported here: thinc imports torch, which takes seconds.
-from . import legacy
 from .system.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc
-
-legacy.install()
 
 
 def load(language: str, *, fast: bool = False, **settings: Any) -> "Language":

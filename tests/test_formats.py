@@ -1,22 +1,20 @@
-"""What earlier releases stored still opens, and what their users wrote still runs."""
+"""What earlier releases stored still opens."""
 
 import json
 import re
 import shutil
-from importlib import import_module
 
 import numpy
 import pytest
 import spacy
-from public_api import public_api
 from spacy.cli.train import train as spacy_train
 from spacy.tokens import DocBin
 from support import DEV, ENGLISH, GERMAN, REPOSITORY, SAMPLE, SMALL, TEST, TRAIN
 
-from spacy_depprobe.legacy import MOVED
+import spacy_depprobe
 from spacy_depprobe.treebank import read_sentences
 
-V1 = REPOSITORY / "tests" / "formats" / "v1"
+V1, V2 = (REPOSITORY / "tests" / "formats" / version for version in ("v1", "v2"))
 ENCODER = V1 / "encoder"
 QUICK = ["--set", "epochs=1", "--set", "min_batches=2"]
 TRAINED = ["--encoder", "encoder", *QUICK]
@@ -45,29 +43,37 @@ def flat(value, path=()):
     return found
 
 
-def test_every_name_flag_and_setting_is_still_there():
-    released, now = flat(json.loads((V1 / "api.json").read_bytes())), flat(public_api())
-    assert {path: now.get(path, "missing") for path in released} == released
-    added = (p for p in now if len(p) == 2 and p[:1] in released and p not in released)
-    assert not [path for path in added if type(now[path]) is list and now[path][1]], "now required"
-
-
-def test_old_paths_lead_to_the_same_objects():
-    for old, places in MOVED.items():
-        then, now = (import_module(f"spacy_depprobe.{name}") for name in (old, places[0]))
-        assert all(getattr(then, name) is getattr(now, name) for name in dir(now) if name[0] != "_")
-
-
-@pytest.mark.parametrize("code", (V1 / "examples.txt").read_text("utf-8").split("# ---\n"), ids=len)
-def test_the_old_manuals_examples_run(code, monkeypatch, capsys):
-    monkeypatch.chdir(REPOSITORY)
-    exec(code, {})
-    assert "assert" in code or " ROOT " in capsys.readouterr().out
-
-
 def test_a_stored_pipeline_parses_as_it_did(cli, tmp_path):
     cli("parse", TEST, "-m", V1 / "pipeline", "-o", tmp_path / "parsed")
     assert read_sentences(tmp_path / "parsed") == read_sentences(V1 / "parsed.conllu")
+
+
+def v2_pipeline(name):
+    """Its encoder has moved since it was saved."""
+    encoder = {"encoder": "table:" * (name == "fast") + str(ENCODER)}
+    components = spacy.util.load_config(V2 / name / "config.cfg")["components"]
+    config = {"nlp": {"tokenizer": encoder}, "components": dict.fromkeys(components, encoder)}
+    return spacy.load(V2 / name, config=config)
+
+
+def words_and_trees(text):
+    return [line for line in text.split("\n") if line[:1].isdigit()]
+
+
+@pytest.mark.parametrize("name", ["complete", "fast", "shipped"])
+def test_a_stored_pipeline_for_raw_text_parses_as_it_did(cli, name):
+    expected = words_and_trees((V2 / f"{name}.conllu").read_text("utf-8"))
+    doc = v2_pipeline(name)((V2 / "text.txt").read_text("utf-8").strip())
+    assert words_and_trees(spacy_depprobe.to_conllu(doc)) == expected
+    encoder = "table:" * (name == "fast") + str(ENCODER)
+    parsed = cli("parse", V2 / "text.txt", "-m", V2 / name, "--encoder", encoder).out
+    assert words_and_trees(parsed) == expected
+
+
+def test_a_stored_doc_keeps_its_fused_words():
+    [doc] = DocBin().from_disk(V2 / "shipped.spacy").get_docs(v2_pipeline("shipped").vocab)
+    expected = words_and_trees((V2 / "shipped.conllu").read_text("utf-8"))
+    assert words_and_trees(spacy_depprobe.to_conllu(doc)) == expected
 
 
 def test_a_stored_component_has_the_methods_it_had():

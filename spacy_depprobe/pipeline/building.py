@@ -11,14 +11,12 @@ from spacy.util import get_lang_class
 
 from ..config.registry import TREE, head_kind, head_of_factory
 from ..config.settings import TOKENIZER_SETTINGS
-from ..legacy import names_from
 from ..system.errors import DepProbeError, logger
 from ..weights import best_saved, has_segmenter
 from ..weights.languages import shipped_code
 from .component import DependencyProbe
 from .loading import UD_LANGUAGE
 
-__getattr__ = names_from("pipeline.saving")
 _PLAIN_TOKENIZER = {"@tokenizers": "spacy.Tokenizer.v1"}
 
 

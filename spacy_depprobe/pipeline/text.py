@@ -12,7 +12,6 @@ from pathlib import Path
 from spacy.language import Language
 
 from ..config.settings import MAX_SENTENCE_WORDS
-from ..legacy import names_from
 from ..system.errors import DepProbeError, logger
 from ..system.files import is_stream, read_lines, source_name
 from ..treebank.characters import is_gap
@@ -24,7 +23,6 @@ from .exporting import written_tokens
 from .segmentation import segment
 from .tokenizer import SegmentingTokenizer
 
-__getattr__ = names_from("pipeline.parsing")
 _BLOCK_CHARACTERS = 50_000
 #: A sentence's line, the text that it lies in, and its tokens.
 _Found = tuple[int, str, list[Token]]

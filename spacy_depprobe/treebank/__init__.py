@@ -4,9 +4,6 @@ from .folders import Treebank, find_treebanks, open_treebank
 from .reader import read_conllu, read_sentences
 from .sentence import Sentence
 
-#: An earlier name.
-ConlluSentence = Sentence
-
 __all__ = [
     "Sentence",
     "Treebank",
