@@ -1,20 +1,28 @@
 """All that is wrong with a CoNLL-U file, where the reader stops at the first thing."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from itertools import groupby
 from pathlib import Path
 
 from ..system.errors import DepProbeError
-from ..system.files import read_lines, source_name
-from .detection import Lines
-from .labels import ROOT
+from ..system.files import Lines, read_lines, source_name
+from .labels import ROOT, UD_RELATIONS, without_subtype
 from .reader import find_row_problem, split_conllu
-from .sentence import FEATS, ID, WELL_FORMED_FEATURES, Sentence
+from .sentence import FEATS, ID, UPOS, Sentence
 from .trees import BLANK, NO_HEAD, find_defect
 
 _RANGE = re.compile("([0-9]+)-([0-9]+)\t")
+UD_TAGS = (
+    "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM",
+    "PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X",
+)  # fmt: skip
+_FEATURE = re.compile(r"[^\s=,]+=[^\s=,]+(,[^\s=,]+)*")
+_VALUE = "[A-Z0-9][A-Za-z0-9]*"
+_UD_FEATURE = re.compile(rf"[A-Z][A-Za-z0-9]*(\[[a-z0-9]+\])?={_VALUE}(,{_VALUE})*")
 
 
 @dataclass
@@ -28,8 +36,7 @@ class Faults:
 def _blocks(lines: Lines) -> Iterator[list[tuple[int, str]]]:
     """Each sentence's lines. As in the reader, comments wait for the next words."""
     block: list[tuple[int, str]] = []
-    cleaned = ((number, line.removeprefix("\ufeff")) for number, line in lines)
-    for has_text, run in groupby(cleaned, key=lambda each: bool(each[1].strip())):
+    for has_text, run in groupby(lines, key=lambda each: bool(each[1].strip())):
         if has_text:
             block += run
         elif not all(line.startswith("#") for _, line in block):
@@ -66,13 +73,41 @@ def _tree_errors(sentence: Sentence) -> Iterator[str]:
             yield str(error)
 
 
+def _feature_errors(sentence: Sentence) -> Iterator[str]:
+    for word, cell in enumerate(sentence.column(FEATS), start=1):
+        features = [] if cell == BLANK else cell.split("|")
+        if not all(map(_FEATURE.fullmatch, features)):
+            yield f"{sentence.where(word)}: FEATS {cell!r} is not Name=Value|Name=Value"
+        elif len({each.partition("=")[0] for each in features}) < len(features):
+            yield f"{sentence.where(word)}: FEATS {cell!r} has a name twice; write Name=One,Two"
+
+
+def _names_outside_ud(sentence: Sentence) -> Iterator[tuple[str, str, int]]:
+    """Each tag, label and feature that UD does not allow: which it is, its name and its word."""
+    cells = zip(sentence.column(UPOS), sentence.tree.labels, sentence.column(FEATS), strict=True)
+    for word, (tag, label, features) in enumerate(cells, start=1):
+        if tag not in (BLANK, *UD_TAGS):
+            yield "tag", tag, word
+        if label != BLANK and without_subtype(label) not in UD_RELATIONS:
+            yield "label", label, word
+        for feature in filter(_FEATURE.fullmatch, features.split("|")):
+            if not _UD_FEATURE.fullmatch(feature):
+                yield "feature", feature, word
+
+
+def _advice(kind: str, name: str) -> str:
+    if kind == "feature":
+        return "; UD's names and values are letters and digits, and start with a capital"
+    known = {each.lower(): each for each in (UD_TAGS if kind == "tag" else UD_RELATIONS)}
+    nearest = get_close_matches(without_subtype(name).lower(), known, n=1)
+    return f"; the nearest is {known[nearest[0]]}" if nearest else ""
+
+
 def _warnings(sentence: Sentence) -> Iterator[str]:
-    cells = zip(sentence.tree.heads, sentence.tree.labels, sentence.column(FEATS), strict=True)
-    for word, (head, label, features) in enumerate(cells, start=1):
+    arcs = zip(sentence.tree.heads, sentence.tree.labels, strict=True)
+    for word, (head, label) in enumerate(arcs, start=1):
         if head > 0 and label.lower() == ROOT:
             yield f"{sentence.where(word)}: the label is root, but the head is {head}"
-        if features != BLANK and not WELL_FORMED_FEATURES.fullmatch(features):
-            yield f"{sentence.where(word)}: FEATS {features!r} is not Name=Value|Name=Value"
     for before, line in sentence.other_lines:
         if (span := _RANGE.match(line)) and not before + 1 == int(span[1]) < int(span[2]) <= len(
             sentence
@@ -81,22 +116,39 @@ def _warnings(sentence: Sentence) -> Iterator[str]:
             yield f"{place}: the range {span[1]}-{span[2]} is not of the words that follow it"
 
 
-def find_faults(path: str | Path) -> Faults:
-    """A sentence's tree is looked at only once its rows are right."""
-    source, faults, names = source_name(path), Faults(), set[str]()
+def _sound_sentences(path: str | Path, faults: Faults) -> Iterator[Sentence]:
+    """Those whose rows are right. The errors of the others are added to ``faults``."""
+    source = source_name(path)
     for block in _blocks(read_lines(path)):
         if errors := list(_row_errors(block, source)):
             faults.errors += errors
             continue
         try:
-            (sentence,) = split_conllu(block, source, max_words=None)
+            yield from split_conllu(block, source, max_words=None)
         except DepProbeError as error:
             faults.errors.append(str(error))
-            continue
-        faults.errors += _tree_errors(sentence)
-        faults.warnings += _warnings(sentence)
-        if name := sentence.comments.get("sent_id"):
-            if name in names:
-                faults.warnings.append(f"{sentence.where()}: an earlier sentence has this sent_id")
-            names.add(name)
+
+
+def find_faults(*paths: str | Path) -> Faults:
+    """A name that is not UD's may be meant, so it gets one warning, with its count in all files."""
+    faults, counts = Faults(), Counter[tuple[str, str]]()
+    first_places: dict[tuple[str, str], str] = {}
+    for path in paths:
+        ids = set[str]()
+        for sentence in _sound_sentences(path, faults):
+            faults.errors += [*_tree_errors(sentence), *_feature_errors(sentence)]
+            faults.warnings += _warnings(sentence)
+            if sent_id := sentence.comments.get("sent_id"):
+                if sent_id in ids:
+                    faults.warnings.append(f"{sentence.where()}: an earlier one has this sent_id")
+                ids.add(sent_id)
+            for kind, name, word in _names_outside_ud(sentence):
+                counts[kind, name] += 1
+                if counts[kind, name] == 1:
+                    first_places[kind, name] = sentence.where(word)
+    faults.warnings += [
+        f"{first_places[kind, name]}: the {kind} {name!r} is not UD's ({count:,} in all)"
+        + _advice(kind, name)
+        for (kind, name), count in counts.most_common()
+    ]
     return faults

@@ -25,13 +25,39 @@ def test_every_fault_is_reported_once(tmp_path):
 
 
 def test_what_does_not_stop_training_is_a_warning(tmp_path):
-    odd = conllu([("a", 0, "root"), ("b", 1, "root")]).replace("b\t_\t_\t_\t_", "b\t_\t_\t_\tSing")
+    odd = conllu([("a", 0, "root"), ("b", 1, "root")])
     text = "# sent_id = 1\n" + odd + "# sent_id = 1\n1-5" + "\t_" * 9 + "\n" + conllu(chain(2))
     (tmp_path / "in.conllu").write_text(text)
     faults = find_faults(tmp_path / "in.conllu")
     assert not faults.errors
-    reasons = ["label is root", "FEATS 'Sing'", "range 1-5", "this sent_id"]
+    reasons = ["label is root", "range 1-5", "this sent_id"]
     assert all(reason in found for reason, found in zip(reasons, faults.warnings, strict=True))
+
+
+def word(tag="NOUN", features="_"):
+    return f"1\tdog\t_\t{tag}\t_\t{features}\t0\troot\t_\t_\n"
+
+
+def test_names_that_are_not_uds_are_counted_over_all_files_with_the_nearest(tmp_path):
+    subject = "2\tdog\t_\tNOUNN\t_\tnumber=sing\t1\tnsbuj:pass\t_\t_\n\n"
+    (tmp_path / "a").write_text(word("NOUNN", "Case=Acc,Nom|Number[psor]=Sing") + subject)
+    (tmp_path / "b").write_text(word("noun") + subject + word("ÅÄÖ"), "utf-8")
+    faults = find_faults(tmp_path / "a", tmp_path / "b")
+    assert not faults.errors and lines_of(faults.warnings) == [1, 2, 2, 1, 4]
+    tag, label, feature, lower, own = (each.partition(": ")[2] for each in faults.warnings)
+    assert tag == "the tag 'NOUNN' is not UD's (3 in all); the nearest is NOUN"
+    assert label == "the label 'nsbuj:pass' is not UD's (2 in all); the nearest is nsubj"
+    assert feature.startswith("the feature 'number=sing' is not UD's (2 in all)")
+    assert lower.endswith("the nearest is NOUN") and own.endswith("(1 in all)")
+
+
+@pytest.mark.parametrize(
+    "features", ["Sing", "Case=Nom|", "Case=Nom,", "Case = Nom", "A=B,C=D", "Case=Nom|Case=Acc"]
+)
+def test_malformed_features_are_an_error(tmp_path, features):
+    (tmp_path / "a").write_text(word(features=features))
+    [error] = find_faults(tmp_path / "a").errors
+    assert f"line 1: FEATS {features!r}" in error
 
 
 @pytest.mark.parametrize(
