@@ -1,6 +1,5 @@
 """What it takes to reproduce a result: the command, versions, encoders and data."""
 
-import hashlib
 import os
 import platform
 from collections.abc import Iterable, Sequence
@@ -8,17 +7,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ..system.code import code_fingerprint
+from ..system.files import checksum
 from ..system.version import __version__
 from .schema import Header, Row
 
 _LIBRARIES = ("numpy", "scipy", "spacy", "thinc", "tokenizers", "torch", "transformers")
-
-
-def checksum(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _text(name: str | Path) -> str:

@@ -16,9 +16,8 @@ from typing import cast
 from filelock import FileLock
 
 from ..system.errors import DepProbeError, logger
-from ..system.files import read_json, write_json, write_text
+from ..system.files import checksum, read_json, write_json, write_text
 from ..system.protection import Kind, protect_inputs, protect_other_kinds
-from .provenance import checksum
 from .schema import Result
 
 STUDIES = ("rank", "encoders", "layers", "transfer", "correlate", "analyze", "schemes", "stats")

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..system.errors import DepProbeError, logger
+from ..system.files import writing_to
 from . import (
     analysing,
     annotating,
@@ -75,7 +76,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logger.setLevel(logging.INFO)
     try:
         args.run(args)
-        sys.stdout.flush()
+        with writing_to("stdout"):
+            sys.stdout.flush()
     except DepProbeError as error:
         return _fail(str(error))
     except BrokenPipeError:

@@ -10,6 +10,7 @@ from ..config.settings import FOLDS, POOL_WORDS
 from ..report.tables import Table, printable
 from ..system.errors import DepProbeError, logger
 from ..system.files import write_text
+from ..system.outputs import Output
 from ..system.protection import Kind, protect_inputs, protect_other_kinds
 from ..treebank import Sentence, open_treebank, read_conllu
 from ..treebank.faults import find_faults
@@ -82,16 +83,14 @@ def _named_apart(sentence: Sentence, taken: set[str | None]) -> Sentence:
 
 
 def _require_sound_files(files: list[Path]) -> None:
-    errors = []
-    for faults in map(find_faults, files):
-        errors += faults.errors
-        for warning in faults.warnings:
-            logger.warning("%s", printable(warning))
-    for error in errors:
+    faults = find_faults(*files)
+    for warning in faults.warnings:
+        logger.warning("%s", printable(warning))
+    for error in faults.errors:
         print(printable(error))
-    if errors:
+    if faults.errors:
         raise DepProbeError(
-            f"Faults of format: {len(errors)}. Fix them, and check again for likely errors"
+            f"Faults of format: {len(faults.errors)}. Fix them, and check again for likely errors"
         )
 
 
@@ -102,12 +101,10 @@ def check(args: Arguments) -> None:
     """
     treebanks = open_treebanks(args)
     files = [file for treebank in treebanks for file in treebank.files]
-    if args.output:
-        protect_inputs(args.output, [*files, args.config])
-        protect_other_kinds(args.output, Kind.REPORT)
+    page = Output(args.output, files).check() if args.output else None
     _require_sound_files(files)
     from ..annotation import find_suspects
-    from ..report.suspects import suspect_record, write_suspects
+    from ..report.suspects import suspect_record, suspects_page
     from ..system.device import use_device
 
     use_device(args.gpu_id)
@@ -116,8 +113,8 @@ def check(args: Arguments) -> None:
     suspects = find_suspects(data, learner, folds=args.folds, seed=seed)
     shown = suspects[: args.top]
     logger.info("The parser disputes %d arcs; these are the first %d.", len(suspects), len(shown))
-    if args.output:
-        write_suspects(shown, args.output)
+    if page:
+        page.write_text([suspects_page(shown)])
     records = list(map(suspect_record, shown))
     if args.json:
         print_json(records)

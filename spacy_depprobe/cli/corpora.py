@@ -12,13 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
-from ..analysis.provenance import checksum
 from ..corpora.outputs import files_in
 from ..corpora.parsing import Job, Parsed, parse_file, parse_folder
 from ..corpora.pieces import Piece, is_json_lines, read_pieces
 from ..corpora.workers import Workers, cluster_workers, default_jobs, local_workers
 from ..system.errors import DepProbeError, logger
-from ..system.files import digest, write_text
+from ..system.files import checksum, digest, write_text
 from ..system.protection import Kind, protect_inputs, protect_other_kinds
 from ..treebank.reader import require_text
 from ..treebank.sentence import Sentence

@@ -6,7 +6,7 @@ from typing import Any
 from ..config.registry import MBERT
 from ..config.settings import MAX_SENTENCE_WORDS, POOLINGS, Settings
 from ..system.errors import DepProbeError, logger
-from ..system.protection import Kind, protect_other_kinds
+from ..system.outputs import Output
 from ..treebank import find_treebanks
 from ..treebank.reader import read_conllu, require_text
 from ..treebank.sentence import Words
@@ -38,18 +38,19 @@ def embed(args: Arguments) -> None:
     sources: dict[Path, Path] = {}
     for path in (path for name in args.inputs for path in _files(Path(name))):
         target = vectors_file(Path(args.output), path)
-        protect_other_kinds(target, Kind.VECTORS)
         if not sources.setdefault(target, path).samefile(path):
             raise DepProbeError(f"{sources[target]} and {path} would both be written to {target}")
+    outputs = {path: Output(target, [path]).check() for target, path in sources.items()}
     words = sum(len(sentence) for path in sources.values() for sentence in _read(path, args))
     use_device(args.gpu_id)
     encoder = make_encoder(Settings(**given(args, "encoder", "revision", "pooling", "precision")))
     layers = sorted(set(args.layers or range(encoder.depth + 1)))
     encoder.check_layers(layers)
     check_space(Path(args.output), values=words * len(layers) * encoder.width)
-    for target, path in sources.items():
-        write_vectors(encoder, _read(path, args), layers, target)
-        logger.info("Wrote %s.", target)
+    for path, output in outputs.items():
+        with output.writing() as partial:
+            write_vectors(encoder, _read(path, args), layers, partial)
+        logger.info("Wrote %s.", output.path)
     if layers != list(range(len(layers))):
         places = ", ".join(f"{layer} is layer {place}" for place, layer in enumerate(layers))
         logger.info("The files number their layers from 0: %s.", places)

@@ -7,9 +7,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from ..analysis.provenance import checksum
 from ..system.errors import DepProbeError
-from ..system.files import digest, is_gzip_name, plain_suffix, read_json, write_json
+from ..system.files import checksum, digest, is_gzip_name, plain_suffix, read_json, write_json
 from . import json_lines
 from .pieces import TEXT_SUFFIXES
 

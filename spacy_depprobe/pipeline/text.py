@@ -138,7 +138,7 @@ def _text_lines(sentences: Iterable[Sentence], *, by_line: bool) -> Lines:
 
 def _normalised(lines: Lines) -> Lines:
     """CoNLL-U must be in NFC."""
-    return ((n, unicodedata.normalize("NFC", line.removeprefix("\ufeff"))) for n, line in lines)
+    return ((n, unicodedata.normalize("NFC", line)) for n, line in lines)
 
 
 def check_lines(

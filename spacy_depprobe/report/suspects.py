@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from importlib.resources import files
-from pathlib import Path
-from typing import Any
 
 import jinja2
 
 from ..annotation import Suspect
-from ..system.files import write_text
 from ..treebank.sentence import Sentence
 from .arcs import draw_tree
 
@@ -19,11 +16,11 @@ def _describe(sentence: Sentence, head: int, label: str) -> str:
     return f"{label} of {head} {sentence.words[head - 1]}"
 
 
-def suspect_record(suspect: Suspect) -> dict[str, Any]:
+def suspect_record(suspect: Suspect) -> dict[str, object]:
     """A suspect as JSON. A missing head is None."""
     sentence, word = suspect.sentence, suspect.word
     assert sentence.origin is not None
-    record = {
+    record: dict[str, object] = {
         "file": sentence.origin.source,
         "line": sentence.origin.lines[word - 1],
         "sent_id": sentence.comments.get("sent_id"),
@@ -37,7 +34,7 @@ def suspect_record(suspect: Suspect) -> dict[str, Any]:
     return record
 
 
-def write_suspects(suspects: Sequence[Suspect], path: str | Path) -> None:
+def suspects_page(suspects: Sequence[Suspect]) -> str:
     entries = (
         {
             **suspect_record(suspect),
@@ -50,4 +47,4 @@ def write_suspects(suspects: Sequence[Suspect], path: str | Path) -> None:
     )
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string((files(__package__) / "suspects.html").read_text("utf-8"))
-    write_text(path, template.generate(entries=entries))
+    return template.render(entries=entries)

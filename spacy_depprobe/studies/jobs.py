@@ -8,7 +8,6 @@ from typing import Any
 
 from filelock import FileLock
 
-from ..analysis.provenance import checksum
 from ..config.registry import head_class
 from ..config.settings import Settings
 from ..model import ParsingModel, VectorSource, load_weights, save_weights
@@ -18,7 +17,7 @@ from ..store.features import FeatureStore
 from ..system.cache import run_file
 from ..system.code import code_fingerprint
 from ..system.errors import DepProbeError
-from ..system.files import cache_folder, digest, read_json, write_json
+from ..system.files import cache_folder, checksum, digest, read_json, write_json
 from ..training import TrainingData, train
 from ..treebank import Treebank
 from ..treebank.sentence import Sentence, Words

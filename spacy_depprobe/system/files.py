@@ -21,8 +21,13 @@ from .errors import DepProbeError
 
 FORMAT_VERSION = 1
 PARTIAL_SUFFIX = ".partial"
-_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
+#: Several books. It bounds the memory that one line, cell or record of a file can take.
+MAX_LINE_CHARACTERS = 10_000_000
+#: A byte that is not UTF-8, or a NUL, which only binary files and UTF-16 have.
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 _GZIP = b"\x1f\x8b"
+#: Each with its number in its file, and without its ending.
+Lines = Iterator[tuple[int, str]]
 
 
 def cache_folder() -> Path:
@@ -48,7 +53,7 @@ def plain_suffix(path: str | Path) -> str:
 
 
 @contextmanager
-def unzipped(path: str | Path) -> Iterator[Any]:
+def unzipped(path: str | Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
     """A file's bytes, decompressed if they are gzip. ``-`` is stdin."""
     is_stdin = str(path) == "-"
     with open(sys.stdin.fileno() if is_stdin else path, "rb", closefd=not is_stdin) as raw:
@@ -58,18 +63,43 @@ def unzipped(path: str | Path) -> Iterator[Any]:
             raise DepProbeError(f"{source_name(path)} is a damaged gzip file: {error}") from None
 
 
-def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
-    """Numbered lines of a UTF-8 file, gzipped or not, without their endings. ``-`` is stdin."""
+def read_lines(path: str | Path) -> Lines:
+    """The one way to read a user's text: UTF-8, gzipped or not. ``-`` is stdin."""
     with unzipped(path) as raw:
-        text = io.TextIOWrapper(raw, encoding="utf-8-sig", errors="surrogateescape")
-        for number, line in enumerate(text, start=1):
-            # Latin text in UTF-16 is valid UTF-8, with a NUL beside each letter.
-            is_wide = number == 1 and 3 * line.count("\0") > len(line)
-            if is_wide or (not line.isascii() and _UNDECODED_BYTE.search(line)):
+        text = io.TextIOWrapper(raw, encoding="utf-8", errors="surrogateescape")
+        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+            if "\0" in line or (not line.isascii() and _NOT_TEXT.search(line)):
                 raise DepProbeError(
-                    f"{source_name(path)}, line {number}: not UTF-8; save the file as UTF-8"
+                    f"{source_name(path)}, line {number}: not UTF-8 text; save the file as UTF-8"
                 )
-            yield number, line.removesuffix("\n")
+            if len(line := line.removesuffix("\n")) > MAX_LINE_CHARACTERS:
+                raise too_large(f"{source_name(path)}, line {number}", "the line")
+            # Files that were joined have a byte-order mark at each joint.
+            yield number, line.removeprefix("\ufeff")
+
+
+def too_large(where: str, what: str) -> DepProbeError:
+    return DepProbeError(
+        f"{where}: {what} is over the limit of {MAX_LINE_CHARACTERS:,} characters; split it"
+    )
+
+
+def checksum(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def writing_to(path: str | Path) -> Iterator[None]:
+    """The system's errors in writing, such as a full disk, name no file or only a scratch one."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and (not error.filename or PARTIAL_SUFFIX in str(error.filename)):
+            error.filename = str(path)
+        raise
 
 
 def _partial_beside(path: Path) -> Path:
@@ -83,18 +113,18 @@ def atomic_file(path: str | Path) -> Iterator[Path]:
     path = Path(path)
     if path.is_dir():
         raise DepProbeError(f"{path} is a folder; give a file name")
-    if path.exists() and not path.is_file():
-        yield path  # A device or pipe is written to, never replaced.
-        return
-    path = path.resolve()
-    partial = _partial_beside(path)
-    try:
-        yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with writing_to(path):
+        if path.exists() and not path.is_file():
+            yield path  # A device or pipe is written to, never replaced.
+            return
+        partial = _partial_beside(path := path.resolve())
+        try:
+            yield partial
+            with partial.open("rb+") as written:
+                os.fsync(written.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -102,9 +132,10 @@ def atomic_folder(path: str | Path) -> Iterator[Path]:
     """Yield a scratch folder that replaces the folder ``path`` if the block succeeds."""
     path = Path(path).resolve()
     partial, previous = _partial_beside(path), _partial_beside(path)
-    partial.mkdir()
     try:
-        yield partial
+        with writing_to(path):
+            partial.mkdir()
+            yield partial
         if path.exists():
             path.rename(previous)
         partial.rename(path)
@@ -115,16 +146,20 @@ def atomic_folder(path: str | Path) -> Iterator[Path]:
             shutil.rmtree(leftover, ignore_errors=True)
 
 
+def encoded(pieces: Iterable[str], name: str | Path) -> Iterator[bytes]:
+    """As UTF-8, and gzipped for a file whose name ends in ``.gz``."""
+    # A file's name need not be UTF-8. Such an escape of one is also JSON's.
+    chunks = (piece.encode(errors="backslashreplace") for piece in pieces)
+    return (gzip.compress(chunk, 6, mtime=0) for chunk in chunks) if is_gzip_name(name) else chunks
+
+
 def write_text(path: str | Path, pieces: Iterable[str]) -> None:
-    """Gzipped, if the name ends in ``.gz``."""
-    with atomic_file(path) as partial, partial.open("wb") as raw:
-        stream: Any = gzip.GzipFile("", "wb", 6, raw, mtime=0) if is_gzip_name(path) else raw
-        with io.TextIOWrapper(stream, encoding="utf-8", newline="") as out:
-            out.writelines(pieces)
+    with atomic_file(path) as partial, partial.open("wb") as file:
+        file.writelines(encoded(pieces, path))
 
 
 def check_version(
-    record: Mapping[str, Any], source: str | Path, *, newest: int = FORMAT_VERSION
+    record: Mapping[str, object], source: str | Path, *, newest: int = FORMAT_VERSION
 ) -> None:
     version = record.get("format_version")
     if not isinstance(version, int):
@@ -136,7 +171,7 @@ def check_version(
         )
 
 
-def write_json(path: str | Path, record: Mapping[str, Any]) -> None:
+def write_json(path: str | Path, record: Mapping[str, object]) -> None:
     versioned = {"format_version": FORMAT_VERSION, **record}
     write_text(path, [json.dumps(versioned, ensure_ascii=False, indent=1, allow_nan=False), "\n"])
 
@@ -150,6 +185,6 @@ def read_json(path: str | Path) -> dict[str, Any]:
     return dict(record)
 
 
-def digest(*parts: Any) -> str:
+def digest(*parts: object) -> str:
     """A short name for anything that JSON can hold."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]

@@ -1,5 +1,6 @@
 """Refusing to write over an input, or over a file of another kind."""
 
+import os
 import re
 from collections.abc import Iterable
 from enum import Enum
@@ -15,24 +16,27 @@ class Kind(Enum):
     """What the commands write: its name in messages, and how such a file starts."""
 
     CONLLU = "CoNLL-U", rb"(\xef\xbb\xbf)?(#[^\n]*\n|\s)*[0-9][-.0-9]*(\t[^\t\n]*){9}(\n|\Z)"
-    DOCS = "a .spacy file", rb"\x78\x9c"
     RESULT = "a saved result", rb'(\xef\xbb\xbf)?\s*\{\s*"format_version"'
     TABLE = "a saved result's table", rb"\xef\xbb\xbf[^\n]*,"
     REPORT = "a depprobe report", rb"(?is)<!doctype html>.{0,500}<title>[^<]*depprobe"
     PNG = "a PNG figure", rb"\x89PNG"
-    VECTORS = "an HDF5 file", rb"\x89HDF"
     SVG = "an SVG figure", rb"<\?xml[^>]*>\s*<!DOCTYPE svg"
     TEX = "a depprobe table", rb"% depprobe"
     PDF = "a PDF figure", rb"%PDF"
 
 
-def protect_other_kinds(output: str | Path, kind: Kind) -> None:
-    """Refuse to replace anything but an empty file or one of ``kind``. Call it before slow work."""
-    path, (name, start) = Path(output), kind.value
-    if path.is_dir():
-        raise DepProbeError(f"{path} is a folder; give a file name")
+def require_file_name(output: str | Path) -> None:
+    path = Path(output)
+    if path.is_dir() or str(output).endswith(("/", os.sep)):
+        raise DepProbeError(f"{output} names a folder, and this output is one file: give its name")
     if blocking := next((p for p in path.parents if p.is_file()), None):
         raise DepProbeError(f"Cannot write {path}: {blocking} is a file, not a folder")
+
+
+def protect_other_kinds(output: str | Path, kind: Kind) -> None:
+    """For the files that we name, in a folder of results. Call it before slow work."""
+    require_file_name(output)
+    path, (name, start) = Path(output), kind.value
     if not path.is_file():
         return
     with unzipped(path.absolute()) as existing:

@@ -112,7 +112,6 @@ def split_conllu(
 ) -> Iterator[Sentence]:
     block, found_any, number, language = _Block(source), False, 0, language_of(source) or ""
     for number, line in lines:
-        line = line.removeprefix("\ufeff")  # Joining files leaves their byte-order marks inside.
         if line.strip():
             block.add(line, number)
             if max_words is not None and len(block.rows) > max_words:

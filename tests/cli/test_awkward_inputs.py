@@ -142,7 +142,7 @@ def test_a_preset_sentence_is_kept(nlp):
     "text",
     [
         "👩‍👩‍👧 🎉!",
-        "a\x00b \x07 \x1b[0m \u200b",
+        "a\x01b \x07 \x1b[0m \u200b",
         "שלום עולם. مرحبا بالعالم؟",
         "猫が寝る。犬も寝る。",
         "\n\n \t",
@@ -159,7 +159,7 @@ def test_any_text_gives_valid_trees(nlp, cli, model, tmp_path, text):
     words = [
         word for sentence in read_sentences(tmp_path / "out.conllu") for word in sentence.words
     ]
-    assert "".join(words) == re.sub("[\0\a\x1b]", "□", "".join(f"Go. {text}".split()))
+    assert "".join(words) == re.sub("[\1\a\x1b]", "□", "".join(f"Go. {text}".split()))
     assert format_errors(tmp_path / "out.conllu") == ""
 
 

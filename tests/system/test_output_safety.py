@@ -10,16 +10,19 @@ from spacy_depprobe.treebank import read_sentences
 
 def test_convert_given_two_treebanks_keeps_the_second(cli, tmp_path):
     second = shutil.copy(DEV, tmp_path / "second.conllu")
-    assert "is not a .spacy file" in cli("convert", TEST, second, fails=True).err
+    assert "was not written by this command" in cli("convert", TEST, second, fails=True).err
     assert "Both " in cli("convert", TEST, second, "-o", tmp_path / "out", fails=True).err
     assert second.read_bytes() == DEV.read_bytes()
 
 
-def test_convert_replaces_its_own_output(cli, tmp_path):
-    cli("convert", TEST, tmp_path / "out.spacy")
-    first = (tmp_path / "out.spacy").read_bytes()
-    cli("convert", DEV, tmp_path / "out.spacy")
-    assert (tmp_path / "out.spacy").read_bytes() != first
+def test_convert_replaces_only_its_own_output_of_the_same_input(cli, tmp_path):
+    source, output = shutil.copy(TEST, tmp_path / "in.conllu"), tmp_path / "out.spacy"
+    cli("convert", source, output)
+    first = output.read_bytes()
+    assert "result of other input" in cli("convert", DEV, output, fails=True).err
+    shutil.copy(DEV, source)
+    cli("convert", source, output)
+    assert output.read_bytes() != first
 
 
 def test_converting_a_folder_writes_nothing_if_one_output_is_refused(cli, tmp_path):
