@@ -7,12 +7,12 @@ run side by side, each with --only. When all are there, the weights in the packa
 import argparse
 import gc
 import logging
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy
 import torch
 from abbreviations import abbreviations
 from language_data import EVEN_NINE, HARD_TO_SEGMENT, HELD_OUT, NEW_TO_MBERT, Release
@@ -21,18 +21,13 @@ from spacy_depprobe import weights
 from spacy_depprobe.config.files import DEFAULT_SEED
 from spacy_depprobe.config.registry import FAST_ENCODER, MBERT
 from spacy_depprobe.config.settings import PRECISIONS, Settings
-from spacy_depprobe.encoder.base import BaseEncoder, Vectors
 from spacy_depprobe.encoder.opening import EncoderRecord, make_encoder
 from spacy_depprobe.model import ParsingModel, load_weights, save_weights
-from spacy_depprobe.model.evaluation import dev_scores
 from spacy_depprobe.model.storage import stored_header
-from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.system.device import use_device
-from spacy_depprobe.training import TrainingData, train
-from spacy_depprobe.training.segmenting import train_segmenter
-from spacy_depprobe.treebank.chunks import chunks_by_length
+from spacy_depprobe.training import Learner, fit
+from spacy_depprobe.training.fitting import stored_vectors
 from spacy_depprobe.treebank.languages import GENERAL
-from spacy_depprobe.treebank.sentence import Words
 from spacy_depprobe.weights.languages import shipped_languages
 
 REVISION = "3f076fdb1ab68d5b2880cb87a0886f315b8146f8"
@@ -54,7 +49,7 @@ _SECOND_EMPHASIS = (
 class Part:
     codes: Sequence[str]
     settings: Settings
-    recipe: dict[str, Any]
+    recipe: Mapping[str, Any]
     #: An earlier part whose weights this one continues.
     start: str | None = None
     emphasis: Mapping[str, float] = field(default_factory=dict)
@@ -102,8 +97,13 @@ PARTS = {
     "fast-en-first": _FAST_ENGLISH,
     "fast-en": replace(
         _FAST_ENGLISH,
-        recipe=_FAST_ENGLISH.recipe
-        | {"epochs": 14, "learn_rate": 3e-3, "dropout": 0.25, "weight_decay": 0.1},
+        recipe={
+            **_FAST_ENGLISH.recipe,
+            "epochs": 14,
+            "learn_rate": 3e-3,
+            "dropout": 0.25,
+            "weight_decay": 0.1,
+        },
         start="fast-en-first",
     ),
     "segmenter-en": Part(
@@ -114,50 +114,7 @@ PARTS = {
 }
 
 
-class VectorsOnDevice:
-    """Takes the feature store's place on a GPU, which would spend its time waiting for the disk."""
-
-    def __init__(self, encoder: BaseEncoder) -> None:
-        self._encoder, self._count = encoder, 0
-        self._starts: dict[Words, int] = {}
-        self._layers: dict[int, Any] = {}
-
-    def require(self, sentences: Iterable[Words], layers: Sequence[int]) -> None:
-        new = [words for words in dict.fromkeys(sentences) if words not in self._starts]
-        parts = {n: [self._layers[n]] if n in self._layers else [] for n in layers}
-        for indices in chunks_by_length(new, words=32768):
-            for index in indices:
-                self._starts[new[index]] = self._count
-                self._count += len(new[index])
-            for layer, vectors in self._encoder.encode([new[i] for i in indices], layers).items():
-                parts[layer].append(vectors.astype("float16"))
-        self._layers = {n: self._encoder.ops.xp.concatenate(parts.pop(n)) for n in layers}
-
-    def encode(self, sentences: Sequence[Words], layers: Sequence[int]) -> Vectors:
-        lengths = numpy.array([len(words) for words in sentences], dtype=int)
-        shifts = numpy.array([self._starts[s] for s in sentences], dtype=int) - lengths.cumsum()
-        rows = self._encoder.ops.asarray(
-            numpy.arange(lengths.sum()) + (shifts + lengths).repeat(lengths)
-        )
-        return {layer: self._layers[layer][rows].astype("float32") for layer in layers}
-
-
-def _calibrate(model: ParsingModel, data: TrainingData, source: Any) -> None:
-    """Give each language a calibration of its own, and note its dev scores."""
-    pooled, scores = model.calibration, {}
-    for code in dict.fromkeys(sentence.language for sentence in data.dev):
-        dev = [sentence for sentence in data.dev if sentence.language == code]
-        model.calibrate(dev, source)
-        model.head.spec.survey["languages"][code]["calibration"] = asdict(model.calibration)
-        scores[code] = {name: round(x, 2) for name, x in dev_scores(model, dev, source).items()}
-    model.calibration, model.about["dev_scores_by_language"] = pooled, scores
-
-
-def _treebanks(codes: Iterable[str]) -> list[str]:
-    return [shipped_languages()[code].treebank for code in codes]
-
-
-def _start(name: str, settings: Settings, work: Path) -> ParsingModel:
+def _earlier(name: str, settings: Settings, work: Path) -> ParsingModel:
     """An earlier part. One that read mBERT's layers is moved onto its table, if this one does."""
     path, earlier = work / f"{name}{weights.SUFFIX}", PARTS[name].settings
     if earlier.encoder == settings.encoder:
@@ -178,29 +135,23 @@ def _start(name: str, settings: Settings, work: Path) -> ParsingModel:
 
 
 def build(part: Part, release: Release, precision: str, work: Path) -> ParsingModel:
-    settings, data = part.settings, release.training_data(part.codes)
-    emphasis = dict(zip(_treebanks(part.emphasis), part.emphasis.values(), strict=True))
-    data = replace(data, emphasis=emphasis)
+    settings = part.settings
     if settings.encoder == MBERT:
         settings = replace(settings, precision=precision)
-    recipe, encoder = replace(settings.kind.recipe, **part.recipe), make_encoder(settings)
-    store: Any = (VectorsOnDevice if encoder.device.type == "cuda" else FeatureStore)(encoder)
-    start = _start(part.start, settings, work) if part.start else None
-    seed = DEFAULT_SEED + bool(start)
-    if settings.parser == "segmenter":
-        plain = _treebanks(set(ALL) - set(HARD_TO_SEGMENT))
-        model = train_segmenter(
-            data, settings, recipe, seed=seed, start=start, store=store, plain=plain
-        )
-    else:
-        model = start or ParsingModel.create(settings, data.sentences, seed=seed, encoder=encoder)
-        if start:
-            model.extend(data.sentences)
-        model.head.mixed_precision = precision == "bfloat16"
-        train(model, data, recipe, seed=seed, store=store)
-        _calibrate(model, data, store)
-        if part.codes == NOT_HELD_OUT:
-            model.calibrate(release.training_data(HELD_OUT).dev, FeatureStore(encoder))
+    emphasis = {code: factor for code, factor in part.emphasis.items() if code in part.codes}
+    data = release.training_data(part.codes).with_emphasis(emphasis)
+    learner = Learner(
+        settings,
+        replace(settings.kind.recipe, **part.recipe),
+        seed=DEFAULT_SEED + bool(part.start),
+        earlier=partial(_earlier, part.start, settings, work) if part.start else None,
+        mixed_precision=precision == "bfloat16" and settings.parser != "segmenter",
+        encoded_languages=HARD_TO_SEGMENT,
+    )
+    model = fit(learner, data)
+    if part.codes == NOT_HELD_OUT and not learner.segments:
+        unseen = release.training_data(HELD_OUT).dev
+        model.calibrate(unseen, stored_vectors(model, unseen))
     words = {name: sum(map(len, sentences)) for name, sentences in data.train.items()}
     if "zh" in part.codes:
         words[shipped_languages()["zh"].treebank] //= 2  # Each sentence is there in two scripts.

@@ -10,10 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from spacy_depprobe import weights
-from spacy_depprobe.config.files import DEFAULT_SEED
 from spacy_depprobe.config.settings import Settings
-from spacy_depprobe.model import ParsingModel, save_weights
-from spacy_depprobe.training import TrainingData, train
+from spacy_depprobe.model import save_weights
+from spacy_depprobe.training import Learner, TrainingData, fit
 from spacy_depprobe.treebank import Treebank, open_treebank
 
 LICENCE = "CC BY-SA 4.0"
@@ -39,12 +38,11 @@ def build(root: Path) -> None:
         data = TrainingData.from_treebanks([find(root, name) for name in names])
         for parser in ("arcprobe", "depprobe"):
             settings = Settings(parser=parser)
-            model = ParsingModel.create(settings, data.sentences, seed=DEFAULT_SEED)
-            scores = train(model, data, settings.kind.recipe, seed=DEFAULT_SEED)
+            model = fit(Learner(settings, settings.kind.recipe), data)
             model.about |= {"source": "Universal Dependencies 2.8", "licence": LICENCE}
             path = Path(weights.__file__).with_name(f"{parser}-{language}{weights.SUFFIX}")
             save_weights(model, path)
-            print(f"{path.name}: {scores['las']:.1f} dev LAS", flush=True)
+            print(f"{path.name}: {model.about['dev_scores']['las']:.1f} dev LAS", flush=True)
 
 
 if __name__ == "__main__":

@@ -35,9 +35,9 @@ from spacy_depprobe.report.figures import STYLE, draw, figure_bytes
 from spacy_depprobe.report.tables import Estimate
 from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.system.files import read_json, write_json, write_text
-from spacy_depprobe.training import TrainingData, train
-from spacy_depprobe.training.folds import Learner
-from spacy_depprobe.training.starts import Start, learner_for
+from spacy_depprobe.training import Learner, TrainingData, fit
+from spacy_depprobe.training.all_heads import learner_for
+from spacy_depprobe.training.starts import Start
 from spacy_depprobe.treebank import Sentence, Treebank, open_treebank
 from spacy_depprobe.treebank.labels import ROOT, without_subtype
 from spacy_depprobe.treebank.trees import BLANK, NO_HEAD, Tree, find_defect
@@ -79,10 +79,8 @@ def learner(settings: Settings, seed: int, weights: str | None = None) -> Learne
     return learner_for(settings, settings.kind.recipe, start, language="xx", seed=seed)
 
 
-def trained(way: Learner, sentences: Sentences, seed: int, dev: Sentences = ()) -> ParsingModel:
-    model = way.create(sentences)
-    train(model, TrainingData({"simulated": sentences}, dev), way.recipe, seed=seed, store=store())
-    return model
+def trained(way: Learner, sentences: Sentences, dev: Sentences = ()) -> ParsingModel:
+    return fit(way, TrainingData({"simulated": sentences}, dev), store=store())
 
 
 def test_las(model: ParsingModel, treebank: Treebank) -> float:
@@ -117,7 +115,7 @@ def rounds(treebank: Treebank, way: str, seed: int) -> Iterator[dict[str, float]
             new = select_sentences(model, pool, words=total - sum(map(len, done)), exclude=done)
         new, count = correct_marked(model, new) if way == "marked" else (new, sum(map(len, new)))
         done, annotated = done + new, annotated + count
-        model = trained(adapting, done, seed)
+        model = trained(adapting, done)
         yield {"words": annotated, "sentences": len(done), "las": test_las(model, treebank)}
 
 
@@ -138,7 +136,7 @@ def partial(treebank: Treebank) -> Any:
         }
         for parser in ("arcprobe", "depprobe"):
             for name, half in halves.items():
-                model = trained(learner(Settings(parser=parser), seed), half, seed, dev)
+                model = trained(learner(Settings(parser=parser), seed), half, dev)
                 found.setdefault(parser, {}).setdefault(name, []).append(test_las(model, treebank))
     return found
 
@@ -167,7 +165,7 @@ def second_choice(model: ParsingModel, gold: Sentence, word: int, *, of_head: bo
 def checking(treebank: Treebank) -> Any:
     """How many of the first 100 suspects are among errors put into 2% of the test words."""
     other_text = first(shuffled_text(treebank, SEEDS[0]), 10_000)
-    other = trained(learner(OTHER_PARSER, SEEDS[0]), other_text, SEEDS[0])
+    other = trained(learner(OTHER_PARSER, SEEDS[0]), other_text)
     sentences, changed = list(test_data(treebank)), set[tuple[int, int]]()
     words = [(n, word) for n, s in enumerate(sentences) for word in range(len(s))]
     for number, word in random.Random(SEEDS[0]).sample(words, len(words)):
@@ -179,7 +177,7 @@ def checking(treebank: Treebank) -> Any:
                 sentences[number] = wrong
                 changed.add((number, word + 1))
     data = TrainingData({treebank.name: sentences}, [])
-    suspects = find_suspects(data, learner(ARCPROBE, SEEDS[0]), seed=SEEDS[0])
+    suspects = find_suspects(data, learner(ARCPROBE, SEEDS[0]))
     errors = {(id(sentences[number]), word) for number, word in changed}
     is_error = [(id(suspect.sentence), suspect.word) in errors for suspect in suspects]
     return {

@@ -12,7 +12,7 @@ from spacy_depprobe.model.evaluation import evaluate_models
 from spacy_depprobe.studies.jobs import store_for
 from spacy_depprobe.studies.plan import summarise
 from spacy_depprobe.system.files import write_json
-from spacy_depprobe.training import TrainingData, train
+from spacy_depprobe.training import Learner, TrainingData, fit
 from spacy_depprobe.treebank import Treebank, find_treebanks
 from spacy_depprobe.weights import find_weights, shipped_names
 
@@ -32,15 +32,11 @@ def test_scores(models: list[ParsingModel], treebank: Treebank) -> list[dict[str
 
 
 def after_training(treebank: Treebank, size: int, *, adapt: bool) -> list[float]:
-    data, models = TrainingData.from_treebanks([treebank], max_sentences=size), []
-    store = store_for(ARCPROBE)
-    for seed in SEEDS:
-        if adapt:
-            model = shipped("arcprobe-multilingual")
-        else:
-            model = ParsingModel.create(ARCPROBE, data.sentences, seed=seed, encoder=store.encoder)
-        train(model, data, ARCPROBE.kind.recipe, seed=seed, store=store)
-        models.append(model)
+    data = TrainingData.from_treebanks([treebank], max_sentences=size)
+    earlier = (lambda: shipped("arcprobe-multilingual")) if adapt else None
+    settings = Settings(parser="arcprobe", keep_subtypes=False)
+    learners = (Learner(settings, settings.kind.recipe, seed, earlier) for seed in SEEDS)
+    models = [fit(learner, data, store=store_for(ARCPROBE)) for learner in learners]
     return [each["las"] for each in summarise(test_scores(models, treebank))]
 
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 from ..config.settings import FOLDS
 from ..model import predict
-from ..training.folds import Learner, held_out_models, split_into_folds
-from ..training.loop import TrainingData
+from ..training import Learner, TrainingData
+from ..training.folds import held_out_models, split_into_folds
 from ..treebank.labels import ROOT, without_subtype
 from ..treebank.sentence import UPOS, Sentence
 from ..treebank.trees import BLANK, NO_HEAD, Tree, find_defect
@@ -122,15 +122,13 @@ def _suspects(
         yield Suspect(sentence, word, parse, score)
 
 
-def find_suspects(
-    data: TrainingData, learner: Learner, *, folds: int = FOLDS, seed: int = 0
-) -> list[Suspect]:
+def find_suspects(data: TrainingData, learner: Learner, *, folds: int = FOLDS) -> list[Suspect]:
     """Every arc that a model trained on the other folds disputes, likeliest error first."""
     counts = Counter[Hashable]()
     for sentence in data.sentences:
         counts.update(_count_patterns(sentence))
-    splits, found = split_into_folds(data, folds, seed=seed), list[Suspect]()
-    for model, held_out, source in held_out_models(learner, splits, seed=seed):
+    splits, found = split_into_folds(data, folds, seed=learner.seed), list[Suspect]()
+    for model, held_out, source in held_out_models(learner, splits):
         kept = predict([model], held_out, source, keep=True)[0]
         for each in zip(held_out, predict([model], held_out, source)[0], kept, strict=True):
             found += _suspects(*each, counts)

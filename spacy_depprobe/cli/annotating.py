@@ -109,8 +109,7 @@ def check(args: Arguments) -> None:
 
     use_device(args.gpu_id)
     data, language = read_all(args, [replace(t, train=t.files, dev=()) for t in treebanks])
-    learner, seed = learner_from(args, language)
-    suspects = find_suspects(data, learner, folds=args.folds, seed=seed)
+    suspects = find_suspects(data, learner_from(args, language), folds=args.folds)
     shown = suspects[: args.top]
     logger.info("The parser disputes %d arcs; these are the first %d.", len(suspects), len(shown))
     if page:

@@ -1,6 +1,6 @@
 """From a command's model options to a way of training, and ``--parser auto``'s choice of one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ..config.recipes import Recipe
@@ -8,12 +8,16 @@ from ..config.settings import AUTO, MAX_SENTENCE_WORDS, Settings
 from ..report.tables import Estimate, format_cell
 from ..system.errors import DepProbeError, logger
 from ..treebank import Treebank, open_treebank
+from ..treebank.languages import GENERAL
+from ..weights import shipped_names
 from ..weights.languages import shipped_code
 from .options import Arguments, resolve_model_options
 
 if TYPE_CHECKING:
-    from ..training.folds import Learner
-    from ..training.loop import TrainingData
+    from ..training import Learner, TrainingData
+
+#: With fewer, a BiLSTM that starts from nothing is slow to train and behind the probe.
+_FEWEST_WORDS_FOR_A_NETWORK = 5000
 
 
 def training_options(args: Arguments) -> tuple[Settings, Recipe, int]:
@@ -36,32 +40,49 @@ def open_treebanks(args: Arguments) -> list[Treebank]:
 
 def read_all(args: Arguments, treebanks: Sequence[Treebank]) -> tuple["TrainingData", str]:
     """The train and dev sentences together, and their language."""
-    from ..pipeline.training import language_of_treebanks
-    from ..training.loop import TrainingData
+    from ..training import TrainingData
+    from ..training.all_heads import language_of_treebanks
     from ..training.starts import Start
 
     start = Start.named(args.init_from) if args.init_from else None
     language = args.lang or language_of_treebanks(treebanks, start)
     language = shipped_code(language) or language
-    data = TrainingData.from_treebanks(treebanks, max_sentences=args.max_sentences, hold_out=False)
-    return data.in_language(language), language
+    data = TrainingData.from_treebanks(
+        treebanks,
+        languages=[language] * len(treebanks),
+        max_sentences=args.max_sentences,
+        hold_out=False,
+    )
+    return data, language
 
 
-def learner_from(args: Arguments, language: str) -> tuple["Learner", int]:
-    """The learner, and its seed."""
-    from ..pipeline.training import fast_settings
-    from ..training.starts import Start, learner_for
+def learner_from(args: Arguments, language: str) -> "Learner":
+    from ..training.all_heads import fast_settings, learner_for
+    from ..training.starts import Start
 
     settings, recipe, seed = training_options(args)
     name = args.init_from or (settings.weights if settings.weights != AUTO else None)
     start = Start.named(name, fast=args.fast) if name else None
     settings = fast_settings(settings) if args.fast else settings
-    return learner_for(settings, recipe, start, language=language, seed=seed), seed
+    return learner_for(settings, recipe, start, language=language, seed=seed)
+
+
+def starting_points(language: str, words: int) -> Iterator[tuple[str, str | None]]:
+    """Parsers worth trying, each with what ``--init-from`` would name."""
+    yield "arcprobe", None
+    if words >= _FEWEST_WORDS_FOR_A_NETWORK:
+        yield "spelling", None
+    for name in ("arcprobe-multilingual", f"arcprobe-{language}"):
+        if name in shipped_names():
+            yield "arcprobe", name
+    yield "spelling", shipped_code(language) or GENERAL
 
 
 def with_best_parser(args: Arguments) -> Arguments:
     """The arguments with the --parser and --init-from that score best on held-out sentences."""
-    from ..training.choosing import compare, starting_points
+    from ..training.checkpoints import Checkpoints
+    from ..training.fitting import prepare
+    from ..training.folds import compare
     from ..training.starts import Start
 
     if args.config:
@@ -74,8 +95,8 @@ def with_best_parser(args: Arguments) -> Arguments:
     for parser, start in dict.fromkeys(points):
         own = Arguments(**{**vars(args), "parser": parser, "init_from": start})
         try:
-            learner, seed = learner_from(own, language)
-            learner.create(data.sentences)
+            learner = learner_from(own, language)
+            prepare(learner, data)
         except DepProbeError as error:
             if start and start == args.init_from:
                 raise
@@ -87,7 +108,8 @@ def with_best_parser(args: Arguments) -> Arguments:
         raise refusals[0][1]
     for flags, _ in refusals:
         logger.info("Not trying %s: it does not go with the other options.", flags)
-    scores = compare(learners, data, seed=seed)
+    with Checkpoints() as checkpoints:
+        scores = compare(learners, data, checkpoints)
     metric = "las" if "las" in scores[0] else "uas"
     ranked = sorted(zip(scores, tried, strict=True), key=lambda each: -each[0][metric])
     for score, own in ranked:

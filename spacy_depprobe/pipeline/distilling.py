@@ -13,15 +13,16 @@ from ..model import ParsingModel
 from ..system.errors import DepProbeError
 from ..system.progress import progress_bar
 from ..system.protection import protect_inputs
-from ..training.loop import TrainingData
+from ..training.all_heads import fast_settings, fit_heads
+from ..training.checkpoints import Checkpoints
+from ..training.data import TrainingData, in_language
 from ..training.starts import Start
 from ..treebank import Sentence, open_treebank
 from .building import find_component
 from .loading import language_of_pipeline
 from .parsing import parse_sentences
-from .saving import check_replaceable
+from .saving import check_replaceable, save_pipeline
 from .text import TextOptions, check_input, read_input
-from .training import fast_settings, train_on_sentences
 
 #: With no treebank, every tenth sentence is held out, up to this many.
 _HELD_OUT = 500
@@ -70,21 +71,28 @@ def distill_pipeline(
     if not find_component(teacher).settings.kind.labelled:
         raise DepProbeError("The teacher gives no labels: choose a parser that does")
     start = Start.named(init_from, fast=True) if init_from else None
-    gold = TrainingData.from_treebanks([open_treebank(path) for path in treebanks])
-    taught, dev = _labelled(teacher, texts, options or TextOptions()), gold.dev
+    language, recipe = language_of_pipeline(teacher), recipe or settings.kind.recipe
+    opened = [open_treebank(path) for path in treebanks]
+    gold = TrainingData.from_treebanks(opened, languages=[language] * len(opened))
+    taught = in_language(_labelled(teacher, texts, options or TextOptions()), language)
+    dev = gold.dev
     if not dev:
         if len(taught) < _FEWEST_SENTENCES:
             raise DepProbeError(f"The text has only {len(taught)} sentences: give many more")
         step = max(_FEWEST_SENTENCES, len(taught) // _HELD_OUT)
         dev = taught[::step]
         del taught[::step]
-    return train_on_sentences(
-        TrainingData({**gold.train, "model-labelled text": taught}, dev),
-        output,
-        settings,
-        recipe or settings.kind.recipe,
-        seed=seed,
-        language=language_of_pipeline(teacher),
-        start=start,
-        full=True,
-    )
+    data = TrainingData({**gold.train, "model-labelled text": taught}, dev)
+    with Checkpoints() as checkpoints:
+        parser, others = fit_heads(
+            data,
+            settings,
+            recipe,
+            seed=seed,
+            language=language,
+            start=start,
+            full=True,
+            checkpoints=checkpoints,
+        )
+        save_pipeline(parser, settings, recipe, output, language=language, **others)
+    return parser

@@ -14,7 +14,7 @@ from spacy.util import registry, resolve_dot_names
 from thinc.api import Optimizer
 
 from ..config.recipes import Schedule
-from ..training.loop import record_training
+from ..training.fitting import record_training
 
 _RECORDED = ("dropout", "max_epochs", "max_steps", "batcher", "optimizer", "before_update")
 _RUNS: WeakValueDictionary[int, "Run"] = WeakValueDictionary()

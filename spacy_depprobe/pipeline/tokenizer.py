@@ -89,8 +89,7 @@ class SegmentingTokenizer:
         """
         if not train:
             return
-        from ..training.loop import TrainingData
-        from ..training.segmenting import train_segmenter
+        from ..training import Learner, TrainingData, fit
         from ..treebank import read_conllu
 
         def read(path: str | None) -> list[Any]:
@@ -99,12 +98,12 @@ class SegmentingTokenizer:
             return [replace(s, language=self.language) for s in (read_conllu(path) if path else ())]
 
         seed = (nlp.config.interpolate()["training"]["seed"] if nlp else None) or 0
-        self.model = train_segmenter(
-            TrainingData({Path(train).stem: read(train)}, read(dev)),
-            self.settings if self.use_encoder else replace(self.settings, layers=()),
-            seed=seed,
-            start=None if self.settings.weights in (AUTO, None) else self.model,
-        )
+        settings = self.settings if self.use_encoder else replace(self.settings, layers=())
+        learner = Learner(settings, settings.kind.recipe, seed)
+        if settings.weights not in (AUTO, None):
+            recipe = settings.kind.adapted(learner.recipe)
+            learner = Learner(settings, recipe, seed, earlier=lambda: self.model)
+        self.model = fit(learner, TrainingData({Path(train).stem: read(train)}, read(dev)))
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         head: Any = self.model.head

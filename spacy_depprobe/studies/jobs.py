@@ -18,7 +18,7 @@ from ..system.cache import run_file
 from ..system.code import code_fingerprint
 from ..system.errors import DepProbeError
 from ..system.files import cache_folder, checksum, digest, read_json, write_json
-from ..training import TrainingData, train
+from ..training import Learner, TrainingData, fit
 from ..treebank import Treebank
 from ..treebank.sentence import Sentence, Words
 from .controls import as_control_task
@@ -100,11 +100,8 @@ class Job:
         with FileLock(path.with_suffix(".lock")):
             with suppress(FileNotFoundError, DepProbeError):
                 return load_weights(path, settings, encoder=store.encoder)
-            data = self.data()
-            model = ParsingModel.create(
-                settings, data.sentences, seed=self.seed, encoder=store.encoder
-            )
-            train(model, data, self.plan.training_recipe, seed=self.seed, store=store)
+            learner = Learner(settings, self.plan.training_recipe, self.seed)
+            model = fit(learner, self.data(), store=store)
             save_weights(model, path)
         return model
 

@@ -1,5 +1,9 @@
-"""One loop and one schedule, for any head."""
+"""One way to train, for any head and any number of languages, with no spaCy.
 
-from .loop import TrainingData, train
+Start at :func:`fit`, whose batches are in ``loop``.
+"""
 
-__all__ = ["TrainingData", "train"]
+from .data import TrainingData
+from .fitting import Learner, fit
+
+__all__ = ["Learner", "TrainingData", "fit"]

@@ -1,76 +1,74 @@
 """Cross-validation: each sentence is parsed by a model that did not train on it."""
 
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
-from ..config.recipes import Recipe
+from ..config.settings import FOLDS
 from ..model import ParsingModel, VectorSource, predict
 from ..model.calibration import Calibration
 from ..scoring.metrics import bootstrap, count_correct, interval, percentages, scored_metrics
-from ..store.features import FeatureStore
 from ..system.errors import DepProbeError, logger
-from ..treebank.sentence import Sentence
-from .loop import TrainingData, train
+from ..treebank.sentence import Sentence, Words
+from .checkpoints import Checkpoints
+from .data import TrainingData
+from .fitting import Learner, Scores, fit, stored_vectors
+
+#: About a point of LAS can be told on this many words, since every parser gets the same ones.
+_ENOUGH_TO_COMPARE = 2000
 
 
-@dataclass(frozen=True)
-class Learner:
-    """A way to train a parser, again and again."""
-
-    #: For messages.
-    name: str
-    #: Gives an untrained model that has all the labels of some sentences.
-    create: Callable[[Sequence[Sentence]], ParsingModel]
-    recipe: Recipe
+def _distinct(data: TrainingData) -> list[Words]:
+    return list(dict.fromkeys(s.words for s in data.sentences if s.has_heads))
 
 
-def split_into_folds(data: TrainingData, folds: int, *, seed: int) -> list[TrainingData]:
+def split_into_folds(data: TrainingData, count: int, *, seed: int) -> list[TrainingData]:
     """Each fold has a share of the training sentences as its dev data. Copies go together."""
-    distinct = list(dict.fromkeys(s.words for s in data.sentences if s.has_heads))
-    if not 2 <= folds <= len(distinct):
+    distinct = _distinct(data)
+    if not 2 <= count <= len(distinct):
         raise DepProbeError(
-            f"Cannot make {folds} folds: there must be at least 2, and at most as many as there "
+            f"Cannot make {count} folds: there must be at least 2, and at most as many as there "
             f"are different annotated sentences, which is {len(distinct)}"
         )
     random.Random(seed).shuffle(distinct)
-    fold_of = {words: place % folds for place, words in enumerate(distinct)}
-    return [
-        TrainingData(
-            {n: [s for s in own if fold_of.get(s.words) != fold] for n, own in data.train.items()},
-            [sentence for sentence in data.sentences if fold_of.get(sentence.words) == fold],
-        )
-        for fold in range(folds)
-    ]
-
-
-def _trained_on(about: Mapping[str, Any]) -> set[str]:
-    earlier = about.get("continued_from")
-    return set(about.get("treebanks", ())) | (_trained_on(earlier) if earlier else set())
+    fold_of = {words: index % count for index, words in enumerate(distinct)}
+    folds = []
+    for fold in range(count):
+        train = {
+            n: [s for s in own if fold_of.get(s.words) != fold] for n, own in data.train.items()
+        }
+        dev = [sentence for sentence in data.sentences if fold_of.get(sentence.words) == fold]
+        folds.append(replace(data, train=train, dev=dev))
+    return folds
 
 
 def held_out_models(
-    learner: Learner, splits: Sequence[TrainingData], *, seed: int
+    learner: Learner, folds: Sequence[TrainingData], checkpoints: Checkpoints | None = None
 ) -> Iterator[tuple[ParsingModel, Sequence[Sentence], VectorSource]]:
-    """For each split: an uncalibrated model, its dev sentences, and their vectors.
+    """For each fold: an uncalibrated model, its dev sentences, and their vectors.
 
     Training never sees the dev sentences, so they do not even decide when it stops.
     """
-    store = None
-    for number, split in enumerate(splits, start=1):
-        logger.info("Training %s: %d of %d.", learner.name, number, len(splits))
-        model = learner.create(split.sentences)
-        if seen := _trained_on(model.about).intersection(split.train):
+    for number, fold in enumerate(folds, start=1):
+        logger.info("Training %s: fold %d of %d.", learner.settings.parser, number, len(folds))
+        model = fit(learner, replace(fold, dev=[]), checkpoints=checkpoints)
+        model.calibration = Calibration()
+        if number == 1 and (seen := _seen_earlier(model).intersection(fold.train)):
             logger.warning(
                 "The starting weights were trained on %s, so its sentences are not truly held "
                 "out: start from weights that never saw it.",
                 ", ".join(sorted(seen)),
             )
-        store = store or FeatureStore(model.encoder)
-        train(model, TrainingData(split.train, []), learner.recipe, seed=seed, store=store)
-        model.calibration = Calibration()
-        yield model, split.dev, model.encoder if model.fine_tunes else store
+        yield model, fold.dev, stored_vectors(model, fold.dev)
+
+
+def _seen_earlier(model: ParsingModel) -> set[str]:
+    """The treebanks behind the weights that a model was continued from."""
+    seen, about = set[str](), model.about
+    while about := about.get("continued_from", {}):
+        seen.update(about.get("treebanks", ()))
+    return seen
 
 
 @dataclass(frozen=True)
@@ -79,39 +77,49 @@ class HeldOut:
 
     gold: list[Sentence]
     parses: list[Sentence]
-    keep_subtypes: bool
 
     @classmethod
-    def of(cls, learner: Learner, splits: Sequence[TrainingData], *, seed: int) -> "HeldOut":
+    def of(
+        cls, learner: Learner, folds: Sequence[TrainingData], checkpoints: Checkpoints
+    ) -> "HeldOut":
         gold, parses = list[Sentence](), list[Sentence]()
-        for model, sentences, source in held_out_models(learner, splits, seed=seed):
+        for model, sentences, vectors in held_out_models(learner, folds, checkpoints):
             gold += sentences
-            parses += predict([model], sentences, source)[0]
-        return cls(gold, parses, model.head.spec.keep_subtypes)
+            parses += predict([model], sentences, vectors)[0]
+        return cls(gold, parses)
 
-    def scores(self, *, keep_subtypes: bool | None = None) -> dict[str, float]:
+    def scores(self, *, keep_subtypes: bool) -> Scores:
         """Each score, with its 95% interval over sentences as ``NAME_low`` and ``NAME_high``."""
         gold, parses = ([s.tree for s in side] for side in (self.gold, self.parses))
-        whole = self.keep_subtypes if keep_subtypes is None else keep_subtypes
-        counts, scores = count_correct(gold, parses, keep_subtypes=whole), dict[str, float]()
+        counts, scores = count_correct(gold, parses, keep_subtypes=keep_subtypes), Scores()
         for name in scored_metrics(counts):
             low, high = interval(bootstrap([counts], metric=name)[0])
             scores |= {name: percentages(counts)[name], f"{name}_low": low, f"{name}_high": high}
         return scores
 
-    def calibration(self) -> Calibration:
-        gold = [sentence.tree for sentence in self.gold]
-        return Calibration.fit(gold, self.parses, keep_subtypes=self.keep_subtypes)
 
-
-def train_with_folds(
-    learner: Learner, data: TrainingData, folds: int, *, seed: int
+def fit_with_folds(
+    learner: Learner, data: TrainingData, count: int, checkpoints: Checkpoints
 ) -> ParsingModel:
     """A model of all the data, with the scores and calibration that cross-validation gives."""
-    held_out = HeldOut.of(learner, split_into_folds(data, folds, seed=seed), seed=seed)
-    logger.info("Training %s on all the sentences.", learner.name)
-    model = learner.create(data.sentences)
-    train(model, data, learner.recipe, seed=seed)
-    model.calibration = held_out.calibration()
-    model.about |= {"folds": folds, "dev_scores": held_out.scores()}
+    held_out = HeldOut.of(learner, split_into_folds(data, count, seed=learner.seed), checkpoints)
+    logger.info("Training %s on all the sentences.", learner.settings.parser)
+    model = fit(learner, data, checkpoints=checkpoints)
+    keep_subtypes, gold = model.head.spec.keep_subtypes, [s.tree for s in held_out.gold]
+    model.calibration = Calibration.fit(gold, held_out.parses, keep_subtypes=keep_subtypes)
+    model.about |= {"folds": count, "dev_scores": held_out.scores(keep_subtypes=keep_subtypes)}
     return model
+
+
+def compare(
+    learners: Sequence[Learner], data: TrainingData, checkpoints: Checkpoints
+) -> list[Scores]:
+    """Each learner's scores on the same folds, as few of them as hold enough words.
+
+    Subtypes do not count, since only some parsers have them.
+    """
+    count = max(2, min(FOLDS, len(_distinct(data))))
+    folds = split_into_folds(data, count, seed=learners[0].seed)
+    totals = accumulate(sum(map(len, fold.dev)) for fold in folds)
+    folds = folds[: 1 + sum(total < _ENOUGH_TO_COMPARE for total in totals)]
+    return [HeldOut.of(each, folds, checkpoints).scores(keep_subtypes=False) for each in learners]

@@ -1,15 +1,29 @@
 """What a head can use of sentences that are only partly annotated."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..config.registry import TAGS
 from ..heads import Head, Parser
 from ..system.errors import DepProbeError, logger
 from ..treebank.sentence import FEATS, LEMMA, UPOS, Sentence
 from ..treebank.trees import BLANK, NO_HEAD
+from .data import TrainingData
 
 
-def teaches(head: Head, sentence: Sentence) -> bool:
+def usable_by(head: Head, data: TrainingData) -> TrainingData:
+    """Less the sentences that have nothing for ``head`` to learn."""
+    _report_annotation(head, data.sentences)
+    if isinstance(head, Parser) and head.needs_whole_trees:
+        _require_whole_trees(head, [*data.sentences, *data.dev])
+    train = {name: [s for s in own if _teaches(head, s)] for name, own in data.train.items()}
+    if not any(train.values()):
+        raise DepProbeError(f"No training sentence has anything for {head.name} to learn")
+    dev = [sentence for sentence in data.dev if _teaches(head, sentence)]
+    return replace(data, train={name: own for name, own in train.items() if own}, dev=dev)
+
+
+def _teaches(head: Head, sentence: Sentence) -> bool:
     """Whether a sentence has any of what ``head`` fills in."""
     if not isinstance(head, Parser) or not sentence.tree.is_blank:
         return True
@@ -18,9 +32,8 @@ def teaches(head: Head, sentence: Sentence) -> bool:
     )
 
 
-def require_whole_trees(head: Head, sentences: Sequence[Sentence]) -> None:
-    """Refuse a part of a tree, if ``head`` is a parser that cannot learn from one."""
-    for sentence in sentences if isinstance(head, Parser) and head.needs_whole_trees else ():
+def _require_whole_trees(head: Head, sentences: Sequence[Sentence]) -> None:
+    for sentence in sentences:
         if not (sentence.tree.is_whole or sentence.tree.is_blank):
             arcs = enumerate(zip(sentence.tree.heads, sentence.tree.labels, strict=True), start=1)
             word = next(word for word, (h, label) in arcs if h == NO_HEAD or label == BLANK)
@@ -30,7 +43,7 @@ def require_whole_trees(head: Head, sentences: Sequence[Sentence]) -> None:
             )
 
 
-def report_annotation(head: Head, sentences: Sequence[Sentence]) -> None:
+def _report_annotation(head: Head, sentences: Sequence[Sentence]) -> None:
     """Count what there is to learn from, unless every word has all of it."""
     words, counts = sum(map(len, sentences)), dict[str, int]()
     if isinstance(head, Parser):

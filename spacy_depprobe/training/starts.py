@@ -1,15 +1,12 @@
 """What ``--init-from`` names: a shipped language, shipped weights, or a saved pipeline."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..config.recipes import Recipe
 from ..config.settings import AUTO, Settings
 from ..model import ParsingModel, load_weights
 from ..model.storage import stored_parser
 from ..treebank.languages import GENERAL
-from ..treebank.sentence import Sentence
 from ..weights import (
     best_saved,
     find_weights,
@@ -19,7 +16,6 @@ from ..weights import (
     pipeline_weights,
 )
 from ..weights.languages import shipped_code
-from .folds import Learner
 
 
 @dataclass(frozen=True)
@@ -55,21 +51,3 @@ class Start:
         language = self.language or language
         path = find_weights(weights, parser=settings.parser, language=language)
         return load_weights(path, settings, language=language if is_shipped(path) else None)
-
-
-def learner_for(
-    settings: Settings, recipe: Recipe, start: Start | None, *, language: str, seed: int
-) -> Learner:
-    """Training a head afresh, or on from ``start`` with room for what the data adds."""
-
-    def create(sentences: Sequence[Sentence]) -> ParsingModel:
-        if start is None:
-            return ParsingModel.create(settings, sentences, seed=seed)
-        model = start.load(replace(settings, keep_subtypes=None), language)
-        model.extend(sentences, keep_subtypes=settings.keep_subtypes)
-        return model
-
-    if start is None:
-        return Learner(settings.parser, create, recipe)
-    name = f"{settings.parser} from {start.language or start.weights}"
-    return Learner(name, create, settings.kind.adapted(recipe))

@@ -41,9 +41,8 @@ def test_a_distilled_pipeline_runs_no_transformer(fast, encoded):
 
 def test_the_lessons_are_the_teachers_parses(cli, model, text, tmp_path, monkeypatch):
     lessons = []
-    monkeypatch.setattr(
-        distilling, "train_on_sentences", lambda data, *_, **__: lessons.append(data)
-    )
+    monkeypatch.setattr(distilling, "fit_heads", lambda data, *_, **__: (lessons.append(data), {}))
+    monkeypatch.setattr(distilling, "save_pipeline", lambda *_, **__: None)
     distilling.distill_pipeline(spacy.load(model), [TRAIN], tmp_path / "fast")
     cli("parse", TRAIN, "-m", model, "-o", tmp_path / "parsed.conllu")
     trees = [sentence.tree for sentence in read_conllu(tmp_path / "parsed.conllu")]

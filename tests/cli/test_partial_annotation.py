@@ -89,13 +89,13 @@ def test_new_tags_features_and_lemmas_are_learnt_from_the_words_that_have_them(
 
 
 def test_folds_score_unseen_sentences_and_then_train_on_all(cli, train, tmp_path, monkeypatch):
-    runs, original = [], folds.train
+    runs, original = [], folds.fit
 
-    def spy(model, data, *rest, **named):
+    def spy(learner, data, **named):
         runs.append({sentence.words for sentence in (*data.sentences, *data.dev)})
-        return original(model, data, *rest, **named)
+        return original(learner, data, **named)
 
-    monkeypatch.setattr(folds, "train", spy)
+    monkeypatch.setattr(folds, "fit", spy)
     assert "over 3 folds" in train(ENGLISH, "--folds", 3).out
     everything = {sentence.words for path in (TRAIN, DEV) for sentence in read_conllu(path)}
     assert len(runs) == 4 and runs[-1] == everything

@@ -20,12 +20,13 @@ from support import (
     without_trees,
 )
 
+from spacy_depprobe import training
 from spacy_depprobe.config.files import CONFIG_NAMES, named_config, read_config
 from spacy_depprobe.config.registry import PARSERS
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.model import ParsingModel, model_from_bytes, model_to_bytes
 from spacy_depprobe.scoring.metrics import score_trees
-from spacy_depprobe.training import TrainingData, train
+from spacy_depprobe.training import Learner, TrainingData
 from spacy_depprobe.treebank import open_treebank
 from spacy_depprobe.treebank.trees import find_defect
 
@@ -43,9 +44,7 @@ def fit(settings, *, seed=41, epochs=6):
         learn_rate=0.02,
         dropout=0.02,
     )
-    model = ParsingModel.create(settings, DATA.sentences, seed=seed)
-    train(model, TrainingData(DATA.train, DATA.sentences), recipe, seed=seed)
-    return model
+    return training.fit(Learner(settings, recipe, seed), TrainingData(DATA.train, DATA.sentences))
 
 
 def trees(model, sentences):

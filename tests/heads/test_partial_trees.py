@@ -18,7 +18,7 @@ from spacy_depprobe.heads.parsers.geometry import _least_path_lengths
 from spacy_depprobe.model import ParsingModel, predict
 from spacy_depprobe.scoring.metrics import score_trees
 from spacy_depprobe.system.errors import DepProbeError
-from spacy_depprobe.training import TrainingData, train
+from spacy_depprobe.training import Learner, TrainingData, fit
 from spacy_depprobe.treebank import Sentence, read_sentences
 from spacy_depprobe.treebank.trees import BLANK, NO_HEAD, Tree, find_defect, path_lengths
 
@@ -29,6 +29,10 @@ TOLERANT = [name for name in PARSERS if not head_class(name).needs_whole_trees]
 def create(name, encoder):
     settings = Settings(parser=name, encoder=encoder, options=SMALL.get(name, {}))
     return ParsingModel.create(settings, GOLD, seed=1)
+
+
+def continuing(model, recipe):
+    return Learner(Settings(parser=model.head.name), recipe, 1, earlier=lambda: model)
 
 
 @pytest.fixture(scope="module", params=[name for name in TOLERANT if "finetuned" not in name])
@@ -117,8 +121,8 @@ def test_it_learns_from_partial_trees_and_counts_them(name, tiny, caplog):
     before = score_trees(gold, [parse.tree for parse in predict([model], parts)[0]])
     recipe = replace(model.head.kind.recipe, epochs=5, min_batches=8, learn_rate=0.02, dropout=0.0)
     with caplog.at_level("INFO", "spacy_depprobe"):
-        after = train(model, TrainingData({"parts": parts}, parts), recipe, seed=1)
-    assert after["las"] > before["las"] + 20
+        fit(continuing(model, recipe), TrainingData({"parts": parts}, parts))
+    assert model.about["dev_scores"]["las"] > before["las"] + 20
     assert f"{sum(h != NO_HEAD for tree in gold for h in tree.heads)} have a head" in caplog.text
 
 
@@ -133,7 +137,7 @@ def test_only_annotated_words_are_scored():
 def test_a_parser_that_needs_whole_trees_says_so(name, tiny):
     model, part = create(name, tiny), thinned(GOLD[0], numpy.random.default_rng(0))
     with pytest.raises(DepProbeError, match=f"line .*{name} needs whole trees"):
-        train(model, TrainingData({"parts": [part]}, GOLD), model.head.kind.recipe, seed=1)
+        fit(continuing(model, model.head.kind.recipe), TrainingData({"parts": [part]}, GOLD))
     with pytest.raises(DepProbeError, match="cannot parse around"):
         predict([model], [part], keep=True)
 

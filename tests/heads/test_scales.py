@@ -7,12 +7,14 @@ import pytest
 import spacy
 from support import ENGLISH, trained_pipeline
 
+from spacy_depprobe import training
 from spacy_depprobe.config.settings import Settings
+from spacy_depprobe.encoder.opening import make_encoder
 from spacy_depprobe.heads.scales import unit_scales
-from spacy_depprobe.model import ParsingModel, load_weights, save_weights
+from spacy_depprobe.model import load_weights, save_weights
 from spacy_depprobe.studies.similarity import mean_angles
 from spacy_depprobe.system.errors import DepProbeError
-from spacy_depprobe.training import TrainingData, train
+from spacy_depprobe.training import Learner, TrainingData
 from spacy_depprobe.treebank import open_treebank
 
 DATA = TrainingData.from_treebanks([open_treebank(ENGLISH)])
@@ -32,10 +34,9 @@ class Scaled:
 
 
 def fit(settings, factor=1):
-    model = ParsingModel.create(settings, DATA.sentences, seed=1)
     recipe = replace(settings.kind.recipe, epochs=2, min_batches=3)
-    source = Scaled(model.encoder, factor)
-    train(model, DATA, recipe, seed=1, store=source)
+    source = Scaled(make_encoder(settings), factor)
+    model = training.fit(Learner(settings, recipe, 1), DATA, store=source)
     return model, model.loss(DATA.dev, source)
 
 
@@ -71,8 +72,8 @@ def test_weights_keep_their_scaling(normalise, tiny, tmp_path):
     with pytest.raises(DepProbeError, match="not trained with normalise"):
         load_weights(tmp_path / "w", Settings(normalise=not normalise))
 
-    loaded.extend(DATA.sentences, keep_subtypes=False)
-    train(loaded, DATA, loaded.head.kind.recipe, seed=1, store=Scaled(loaded.encoder, 2))
+    onward = Learner(Settings(keep_subtypes=False), loaded.head.kind.recipe, 1, lambda: loaded)
+    training.fit(onward, DATA, store=Scaled(loaded.encoder, 2))
     before, after = (each.head.get_weights() for each in (model, loaded))
     assert {name for name in after if (before[name] != after[name]).any()} == {"B", "L"}
 

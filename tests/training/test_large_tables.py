@@ -2,14 +2,12 @@
 
 from dataclasses import replace
 
-import numpy
 import pytest
 from support import ENGLISH
 
 from spacy_depprobe.config.settings import Settings
-from spacy_depprobe.model import ParsingModel
 from spacy_depprobe.model.evaluation import dev_scores
-from spacy_depprobe.training import TrainingData, state, train
+from spacy_depprobe.training import Learner, TrainingData, fit
 from spacy_depprobe.treebank import open_treebank
 
 SETTINGS = Settings(
@@ -24,9 +22,7 @@ def data():
 
 
 def trained(data, *, mixed_precision=False):
-    model = ParsingModel.create(SETTINGS, data.sentences, seed=0)
-    model.head.mixed_precision = mixed_precision
-    train(model, data, RECIPE, seed=0)
+    model = fit(Learner(SETTINGS, RECIPE, 0, mixed_precision=mixed_precision), data)
     return model.head.get_weights()["table"], dev_scores(model, data.sentences, model.encoder)
 
 
@@ -35,24 +31,6 @@ def test_it_learns_in_the_rows_that_are_read_and_no_others(data, mixed_precision
     table, scores = trained(data, mixed_precision=mixed_precision)
     assert 0 < table.any(axis=1).mean() < 0.1
     assert scores["upos"] > 90  # With no encoder, only the table tells words apart.
-
-
-def test_a_resumed_run_ends_with_the_same_table(data, cache, monkeypatch, caplog):
-    unbroken, _ = trained(data)
-    save = state.RunState.save_if_due
-
-    def save_and_stop(run):
-        run._last_saved = -1e9
-        save(run)
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(state.RunState, "save_if_due", save_and_stop)
-        trained(data)
-    with caplog.at_level("INFO", "spacy_depprobe"):
-        resumed, _ = trained(data)
-    assert "Resuming after epoch 1." in caplog.messages
-    assert numpy.array_equal(resumed, unbroken)
 
 
 def test_emphasis_multiplies_a_treebanks_share(data):

@@ -1,5 +1,6 @@
 """A run that is killed goes on where it stopped, to the same result."""
 
+import math
 import signal
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import pytest
 from support import ENGLISH, SMALL
 
 from spacy_depprobe.model import ParsingModel
-from spacy_depprobe.training import state
+from spacy_depprobe.training import checkpoints
 
 #: Runs the command, and sends itself a signal at the nth call of a method.
 DYING = """
@@ -16,10 +17,10 @@ import os, signal, sys
 from spacy_depprobe.cli import main
 from spacy_depprobe.store import features as store
 from spacy_depprobe.model import ParsingModel
-from spacy_depprobe.training import state
+from spacy_depprobe.training import checkpoints
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # Background jobs ignore it.
-store._SHARD_WORDS, state.SAVE_INTERVAL = 40, 0
+store._SHARD_WORDS, checkpoints.SAVE_INTERVAL = 40, 0
 owner, name, number = {where}
 method, calls = getattr(owner, name), []
 
@@ -35,15 +36,16 @@ sys.exit(main(sys.argv[1:]))
 
 
 def weights(folder):
-    return next(folder.glob("*/weights.safetensors")).read_bytes()
+    files = [*folder.glob("*/weights.safetensors"), folder / "tokenizer"]
+    return {file.relative_to(folder): file.read_bytes() for file in files}
 
 
 @pytest.mark.parametrize(
     ("where", "sent", "said"),
     [
         ('os, "fsync", 6', signal.SIGKILL, "Encoding"),
-        ('ParsingModel, "learn", 75', signal.SIGKILL, "Resuming after epoch"),
-        ('ParsingModel, "learn", 75', signal.SIGINT, "Resuming after epoch"),
+        ('ParsingModel, "learn", 75', signal.SIGKILL, "Resuming arcprobe after batch"),
+        ('ParsingModel, "learn", 75', signal.SIGINT, "Resuming arcprobe after batch"),
     ],
     ids=["killed while storing", "killed while training", "Ctrl-C"],
 )
@@ -78,30 +80,54 @@ def test_a_stopped_command_resumes(
     assert weights(tmp_path / "resumed") == weights(tmp_path / "unbroken")
 
 
-@pytest.mark.parametrize("parser", ["depprobe", "graph", "biaffine_finetuned"])
-def test_every_kind_of_training_state_is_restored(parser, cli, tiny, tmp_path, cache, monkeypatch):
-    settings = {**SMALL.get(parser, {}), "epochs": 3, "min_batches": 2, "batch_size": 12}
-    command = [
-        "train",
-        ENGLISH,
-        "--encoder",
-        tiny,
-        "--parser",
-        parser,
-        *(f"--set={k}={v}" for k, v in settings.items()),
-        "-o",
-    ]
-    cli(*command, tmp_path / "unbroken")
-    learn, calls = ParsingModel.learn, []
+@pytest.fixture
+def resumed(cli, tmp_path, cache, monkeypatch):
+    """Run a command unbroken, and again with a stop at a batch. How many batches each run took."""
 
-    def interrupted(*args):
-        calls.append(1)
-        if len(calls) == 4:
-            raise KeyboardInterrupt
-        return learn(*args)
+    def run(*command, stop_at):
+        learn, counts = ParsingModel.learn, []
 
-    monkeypatch.setattr(state, "SAVE_INTERVAL", 0)
-    monkeypatch.setattr(ParsingModel, "learn", interrupted)
-    cli(*command, tmp_path / "resumed", fails=True)
-    assert "Resuming after epoch 1" in cli(*command, tmp_path / "resumed").err
-    assert weights(tmp_path / "resumed") == weights(tmp_path / "unbroken")
+        def counted(*args):
+            if len(counts) == 2 and counts[1] == stop_at % counts[0]:
+                raise KeyboardInterrupt
+            counts[-1] += 1
+            return learn(*args)
+
+        monkeypatch.setattr(checkpoints, "SAVE_INTERVAL", 0)
+        monkeypatch.setattr(checkpoints, "_SAVING_SHARE", math.inf)
+        monkeypatch.setattr(ParsingModel, "learn", counted)
+        for folder, fails in (("unbroken", False), ("resumed", True), ("resumed", False)):
+            counts.append(0)
+            cli(*command, "-o", tmp_path / folder, fails=fails)
+        assert weights(tmp_path / "resumed") == weights(tmp_path / "unbroken")
+        assert not list(cache.glob("runs/*"))
+        return counts
+
+    return run
+
+
+def setting(**values):
+    return [f"--set={name}={value}" for name, value in values.items()]
+
+
+@pytest.mark.parametrize(
+    ("parser", "options", "stop_at"),
+    [
+        ("depprobe", {"schedule": "plateau", "learn_rate": 0.3, "dropout": 0.1}, 7),
+        ("depprobe", {"dropout": 0.1}, 6),
+        ("graph", {}, 4),
+        ("biaffine_finetuned", {}, 4),
+        ("spelling", {"buckets": 2**17}, 4),
+    ],
+    ids=["plateau", "between epochs", "torch", "fine-tuned", "sparse table"],
+)
+def test_no_batch_is_lost_or_repeated(parser, options, stop_at, resumed, tiny):
+    values = {**SMALL.get(parser, {}), **options, "epochs": 3, "min_batches": 3, "batch_size": 8}
+    command = ["train", ENGLISH, "--encoder", tiny, "--parser", parser, *setting(**values)]
+    assert resumed(*command, stop_at=stop_at) == [9, stop_at, 9 - stop_at]
+
+
+@pytest.mark.parametrize("more", [["--full"], ["--folds", 2]], ids=["heads", "folds"])
+def test_the_finished_parts_of_a_job_are_not_trained_again(more, resumed, tiny):
+    command = ["train", ENGLISH, "--encoder", tiny, "--parser", "arcprobe", *more]
+    assert resumed(*command, *setting(epochs=1, min_batches=2), stop_at=-1)[2] == 1

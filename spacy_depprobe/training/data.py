@@ -1,0 +1,99 @@
+"""The sentences to learn from, and how many of each treebank's an epoch takes."""
+
+import math
+import random
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy
+
+from ..system.errors import DepProbeError
+from ..treebank import Treebank
+from ..treebank.languages import GENERAL
+from ..treebank.sentence import Sentence
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """Training sentences by treebank, and development sentences from all of them."""
+
+    train: Mapping[str, Sequence[Sentence]]
+    dev: Sequence[Sentence]
+    #: A factor on some treebanks' shares of an epoch.
+    emphasis: Mapping[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def from_treebanks(
+        cls,
+        treebanks: Sequence[Treebank],
+        *,
+        languages: Sequence[str] | None = None,
+        max_sentences: int | None = None,
+        hold_out: bool = True,
+    ) -> "TrainingData":
+        """``max_sentences`` takes a fixed random sample of each treebank's training data.
+
+        ``languages`` has a code for each treebank. Without ``hold_out``, dev files are training
+        data too, and there are no dev sentences.
+        """
+        train: dict[str, Sequence[Sentence]] = {}
+        dev: list[Sentence] = []
+        for index, treebank in enumerate(treebanks):
+            name = f"{treebank.name} ({index + 1})" if treebank.name in train else treebank.name
+            own, own_dev = treebank.training_data(hold_out=hold_out)
+            if max_sentences is not None and max_sentences < len(own):
+                own = random.Random(0).sample(own, len(own))[:max_sentences]
+            language = languages[index] if languages else ""
+            train[name] = in_language(own, language)
+            dev += in_language(own_dev, language)
+        return cls(train, dev)
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        return [sentence for treebank in self.train.values() for sentence in treebank]
+
+    def with_emphasis(self, factors: Mapping[str, float]) -> "TrainingData":
+        """``factors`` names treebanks, or languages for all of their treebanks."""
+        emphasis = dict(self.emphasis)
+        for named, factor in factors.items():
+            found = [
+                name
+                for name, own in self.train.items()
+                if name == named or (own and own[0].language == named)
+            ]
+            if not found:
+                raise DepProbeError(
+                    f"Cannot emphasise {named!r}: the treebanks are {', '.join(self.train)}"
+                )
+            if not 0 < factor < math.inf:
+                raise DepProbeError(f"The emphasis on {named} must be above 0, not {factor}")
+            emphasis |= {name: emphasis.get(name, 1) * factor for name in found}
+        return replace(self, emphasis=emphasis)
+
+    def quotas(self) -> list[int]:
+        """Sentences an epoch takes from each treebank: its share of words goes as √size."""
+        sizes = {name: sum(map(len, treebank)) for name, treebank in self.train.items()}
+        shares = {name: self.emphasis.get(name, 1) * math.sqrt(n) for name, n in sizes.items()}
+        per_share = sum(sizes.values()) / sum(shares.values())
+        return [
+            max(1, round(len(treebank) * per_share * shares[name] / sizes[name]))
+            for name, treebank in self.train.items()
+        ]
+
+    def draw_epoch(self, rng: numpy.random.Generator) -> list[Sentence]:
+        return [
+            treebank[index]
+            for treebank, quota in zip(self.train.values(), self.quotas(), strict=True)
+            for index in numpy.resize(rng.permutation(len(treebank)), quota).tolist()
+        ]
+
+
+def in_language(sentences: Iterable[Sentence], language: str) -> list[Sentence]:
+    return [replace(sentence, language=language) for sentence in sentences]
+
+
+def by_language(sentences: Iterable[Sentence]) -> dict[str, list[Sentence]]:
+    groups: dict[str, list[Sentence]] = {}
+    for sentence in sentences:
+        groups.setdefault(sentence.language or GENERAL, []).append(sentence)
+    return groups

@@ -1,0 +1,159 @@
+"""From sentences to a trained head of any kind: a parser, a tagger or a segmenter."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict, dataclass, replace
+from statistics import fmean
+from typing import Any
+
+from ..config.files import DEFAULT_SEED
+from ..config.recipes import Recipe
+from ..config.registry import TOKENS, TREE
+from ..config.settings import Settings
+from ..encoder.base import BaseEncoder
+from ..encoder.opening import make_encoder
+from ..heads.neural import NeuralHead
+from ..model import ParsingModel, VectorSource
+from ..model.evaluation import dev_scores
+from ..store.features import FeatureStore
+from ..treebank.sentence import Sentence
+from .checkpoints import Checkpoints
+from .data import TrainingData, by_language
+from .loop import run_epochs
+from .partial import usable_by
+from .segmenting import as_passages, choose_encoder
+
+Scores = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Learner:
+    """How to train one head, on whatever data."""
+
+    settings: Settings
+    recipe: Recipe
+    seed: int = DEFAULT_SEED
+    #: Gives weights to continue from, which training then changes in place.
+    earlier: Callable[[], ParsingModel] | None = None
+    #: Whether a torch network multiplies in bfloat16.
+    mixed_precision: bool = False
+    #: The languages for which a segmenter tries the encoder. None is all.
+    encoded_languages: Collection[str] | None = None
+
+    @property
+    def segments(self) -> bool:
+        return TOKENS in self.settings.kind.fills
+
+
+def fit(
+    learner: Learner,
+    data: TrainingData,
+    *,
+    store: FeatureStore | None = None,
+    checkpoints: Checkpoints | None = None,
+) -> ParsingModel:
+    """A trained and calibrated model, with its dev scores in ``about``.
+
+    Dev data in several languages gives each a calibration and scores of its own. With no dev
+    data there are neither, and a plateau is in training loss. A run that was stopped resumes;
+    give ``checkpoints`` if it is one part of a larger job.
+    """
+    model, examples = prepare(learner, data, store.encoder if store else None)
+    vectors = stored_vectors(model, [*examples.sentences, *examples.dev], store)
+    model.measure_layers([sentence.words for sentence in examples.sentences], vectors)
+
+    with nullcontext(checkpoints) if checkpoints else Checkpoints() as kept:
+        state = run_epochs(
+            model, examples, vectors, learner.recipe, seed=learner.seed, checkpoints=kept
+        )
+        still_improving = False
+        if examples.dev and model.head.count_parameters():
+            final_loss = model.loss(examples.dev, vectors)
+            still_improving = state.schedule.warn_if_unfinished(model.head.name, final_loss)
+        if learner.segments:
+            scores, language_scores = _tune_segmenter(model, data.dev)
+        else:
+            scores, language_scores = _calibrate(model, examples.dev, vectors)
+
+    learnt_from = data if learner.segments else examples
+    record_training(
+        model,
+        model.about,
+        treebanks={name: len(sentences) for name, sentences in learnt_from.train.items()},
+        seed=learner.seed,
+        epochs=state.epoch,
+        recipe=asdict(learner.recipe),
+        still_improving=still_improving,
+        dev_scores=scores,
+    )
+    if len(language_scores) > 1:
+        model.about["dev_scores_by_language"] = language_scores
+    return model
+
+
+def prepare(
+    learner: Learner, data: TrainingData, encoder: BaseEncoder | None = None
+) -> tuple[ParsingModel, TrainingData]:
+    """A model with room for all that the data has, and the examples that it will learn from."""
+    settings, model = learner.settings, learner.earlier() if learner.earlier else None
+    encoder = model.encoder if model else encoder or make_encoder(settings)
+    if learner.segments:
+        can_encode = model.layers if model else not encoder.reads_files and encoder.depth
+        if settings.layers == () or not can_encode:
+            settings, data = replace(settings, layers=()), as_passages(data, encoder, ())
+        else:
+            data = as_passages(data, encoder, learner.encoded_languages)
+    if model:
+        model.extend(data.sentences, keep_subtypes=settings.keep_subtypes)
+    else:
+        model = ParsingModel.create(settings, data.sentences, seed=learner.seed, encoder=encoder)
+    if isinstance(model.head, NeuralHead):
+        model.head.mixed_precision = learner.mixed_precision
+    return model, usable_by(model.head, data)
+
+
+def stored_vectors(
+    model: ParsingModel, sentences: Sequence[Sentence], store: FeatureStore | None = None
+) -> VectorSource:
+    """The store, once it has these sentences; or the encoder itself, if that learns too."""
+    if model.fine_tunes:
+        return model.encoder
+    store = store or FeatureStore(model.encoder)
+    store.require((sentence.words for sentence in sentences if sentence.words), model.layers)
+    return store
+
+
+def _calibrate(
+    model: ParsingModel, dev: Sequence[Sentence], vectors: VectorSource
+) -> tuple[Scores, dict[str, Scores]]:
+    """Fit the confidences. The scores of all the sentences, and of each language's."""
+    if not dev:
+        return {}, {}
+    languages, language_scores = by_language(dev), {}
+    known = model.head.spec.survey.get("languages", {})
+    if len(languages) > 1:
+        for code, sentences in languages.items():
+            model.calibrate(sentences, vectors)
+            language_scores[code] = dev_scores(model, sentences, vectors)
+            if code in known and TREE in model.head.kind.fills:
+                known[code]["calibration"] = asdict(model.calibration)
+    model.calibrate(dev, vectors)
+    return dev_scores(model, dev, vectors), language_scores
+
+
+def _tune_segmenter(
+    model: ParsingModel, dev: Sequence[Sentence]
+) -> tuple[Scores, dict[str, Scores]]:
+    """Keep the encoder only where it pays. The mean scores, and each language's."""
+    scores = {code: choose_encoder(model, code, own) for code, own in by_language(dev).items()}
+    names = next(iter(scores.values()), {})
+    return {name: fmean(own[name] for own in scores.values()) for name in names}, scores
+
+
+def record_training(model: ParsingModel, earlier: Mapping[str, Any], **facts: object) -> None:
+    """Say what made the weights. Those adapted from ``earlier`` ones stay under their licence."""
+    model.about = dict(facts)
+    if earlier:
+        model.about["continued_from"] = earlier
+    if "licence" in earlier:
+        model.about["licence"] = earlier["licence"]
