@@ -70,7 +70,9 @@ class _Block:
         odd = {}
         if NO_HEAD in heads:
             cells = enumerate(map(str.strip, columns[HEAD]), start=1)
-            odd = {n: cell for n, cell in cells if cell != BLANK and heads[n - 1] == NO_HEAD}
+            odd = {
+                n: cell for n, cell in cells if cell not in (BLANK, "") and heads[n - 1] == NO_HEAD
+            }
         text: dict[str, Any] = {
             name: tuple(map(sys.intern, columns[index])) for index, name in TEXT_COLUMNS.items()
         }
