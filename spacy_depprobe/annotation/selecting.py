@@ -10,7 +10,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import reduce
 
 import numpy
 from numpy.typing import NDArray
@@ -88,12 +88,12 @@ def _directions(model: ParsingModel, sentences: Sequence[Sentence], source: Vect
     """A unit vector for each word, in the dimensions where this text's words differ most."""
     if model.layers:
         by_layer = source.encode([s.words for s in sentences], model.layers[-2:]).values()
-        vectors: Any = sum(map(model.head.ops.to_numpy, by_layer))
+        vectors = reduce(numpy.add, map(model.head.ops.to_numpy, by_layer))
     else:  # With no encoder, a word resembles only others of its form.
         forms = numpy.unique([w.lower() for s in sentences for w in s.words], return_inverse=True)
         table = numpy.random.default_rng(0).standard_normal((len(forms[0]), _DIMENSIONS), "float32")
         vectors = table[forms[1]]
-    vectors -= vectors.mean(axis=0)
+    vectors = vectors - vectors.mean(axis=0)
     vectors = vectors @ numpy.linalg.eigh(vectors.T @ vectors)[1][:, -_DIMENSIONS:]
     return numpy.asarray(vectors / (numpy.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9))
 

@@ -1,10 +1,8 @@
 """``evaluate``."""
 
-from typing import Any
-
 from ..report.tables import Table
 from ..system.errors import logger
-from .options import Arguments, add_command, add_json_option
+from .options import Arguments, Commands, add_command, add_json_option
 from .output import print_json, print_table
 
 
@@ -37,7 +35,7 @@ def evaluate(args: Arguments) -> None:
         print_table(table)
 
 
-def add_commands(commands: Any) -> None:
+def add_commands(commands: Commands) -> None:
     command = add_command(commands, "evaluate", evaluate)
     command.add_argument("gold", metavar="GOLD")
     command.add_argument("predicted", metavar="PREDICTED")

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..config.recipes import Recipe
 from ..config.registry import MBERT, PARSERS
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 Arguments = argparse.Namespace
 Command = argparse.ArgumentParser
+Commands: TypeAlias = "argparse._SubParsersAction[Command]"
 _SETTING_FLAGS = (
     "encoder",
     "revision",
@@ -30,12 +31,10 @@ _SETTING_FLAGS = (
 )
 
 
-def add_command(commands: Any, name: str, run: Callable[[Arguments], None]) -> Command:
+def add_command(commands: Commands, name: str, run: Callable[[Arguments], None]) -> Command:
     """A command whose help is the docstring of the function that runs it."""
     summary = run.__doc__ or ""
-    command: Command = commands.add_parser(
-        name, help=summary.partition("\n")[0], description=summary
-    )
+    command = commands.add_parser(name, help=summary.partition("\n")[0], description=summary)
     command.set_defaults(run=run)
     return command
 
@@ -82,7 +81,7 @@ class _Repeatable(argparse.Action):
         vars(args).setdefault(f"{self.dest}s", []).append(values)
 
 
-def _assignment(text: str) -> tuple[str, Any]:
+def _assignment(text: str) -> tuple[str, object]:
     name, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")

@@ -93,18 +93,12 @@ def convert(args: Arguments) -> None:
     """
     from ..pipeline.conversion import convert_file, convert_treebanks
 
-    if args.output and args.output_option:
-        raise DepProbeError(
-            f"Both {args.output} and {args.output_option} are given as the output; "
-            "convert takes one file or one folder of treebanks"
-        )
-    output = args.output or args.output_option
     if Path(args.input).is_dir():
-        if not output:
+        if not args.output:
             raise DepProbeError("Converting a folder needs an output folder")
-        written = convert_treebanks(args.input, output)
+        written = convert_treebanks(args.input, args.output)
     else:
-        written = [convert_file(args.input, output)]
+        written = [convert_file(args.input, args.output)]
     for path in written:
         logger.info("Wrote %s.", path)
 
@@ -142,7 +136,4 @@ def add_commands(commands: Any) -> None:
         nargs="?",
         metavar="OUTPUT",
         help="a .spacy file or a folder (default: beside INPUT)",
-    )
-    command.add_argument(
-        "-o", "--output", dest="output_option", metavar="OUTPUT", help="the same, as an option"
     )

@@ -1,11 +1,10 @@
 """Rows of an embedding table for many spans of a text at once. Shipped weights depend on it."""
 
-from typing import Any
-
 import numpy
 from numpy.typing import NDArray
 
 Hashes = NDArray[numpy.uint64]
+Integers = NDArray[numpy.integer]
 _BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(_BASE, -1, 2**64)
 _MIXERS = numpy.uint64(0xBF58476D1CE4E5B9), numpy.uint64(0x94D049BB133111EB)
@@ -15,7 +14,7 @@ def code_points(text: str) -> NDArray[numpy.uint32]:
     return numpy.frombuffer(text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
 
 
-def span_hashes(text: str, starts: Any, ends: Any) -> Hashes:
+def span_hashes(text: str, starts: Integers, ends: Integers) -> Hashes:
     """A polynomial hash of each ``text[start:end]``, from running sums that wrap at 64 bits."""
     powers = numpy.full(len(text), _BASE, dtype=numpy.uint64).cumprod()
     inverses = numpy.full(len(text) + 1, _INVERSE, dtype=numpy.uint64).cumprod()
@@ -30,7 +29,7 @@ def string_hashes(strings: list[str]) -> Hashes:
     return span_hashes("".join(strings), ends[:-1], ends[1:])
 
 
-def salted(hashes: Hashes, salts: Any) -> Hashes:
+def salted(hashes: Hashes, salts: Integers) -> Hashes:
     """Other hashes for each salt, such as a language's number. One salt for each row."""
     return hashes + (salts[:, None] + 1).astype(numpy.uint64) * _MIXERS[1]
 

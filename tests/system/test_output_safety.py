@@ -11,7 +11,6 @@ from spacy_depprobe.treebank import read_sentences
 def test_convert_given_two_treebanks_keeps_the_second(cli, tmp_path):
     second = shutil.copy(DEV, tmp_path / "second.conllu")
     assert "was not written by this command" in cli("convert", TEST, second, fails=True).err
-    assert "Both " in cli("convert", TEST, second, "-o", tmp_path / "out", fails=True).err
     assert second.read_bytes() == DEV.read_bytes()
 
 
