@@ -11,7 +11,7 @@ from hypothesis import strategies
 from spacy.training import Example
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
-from spacy_depprobe.encoder.checkpoint import quiet_loading
+from spacy_depprobe.encoder.architectures import quiet_loading
 from spacy_depprobe.pipeline.corpus import read_examples
 from spacy_depprobe.treebank import read_sentences
 from spacy_depprobe.treebank.trees import find_defect

@@ -9,8 +9,7 @@ from pathlib import Path
 import torch
 
 from ..encoder.transformer import TransformerEncoder
-from ..runtime.linear import PrepackedLinear
-from ..runtime.precisions import HAS_ONEDNN
+from ..runtime.linear import FrozenLinear, has_onednn
 
 #: A CPU multiplies faster in a short burst than it can keep up, as parsing has to.
 _TRIAL_SECONDS, _SUSTAINED_SECONDS = 0.3, 6.0
@@ -58,8 +57,8 @@ def operations_per_second(device: torch.device, width: int) -> float:
     linear = torch.nn.Linear(width, 4 * width, bias=False, device=device)
     inputs = torch.randn(rows, width, device=device)
     layers: list[torch.nn.Module] = [linear]
-    if device.type == "cpu" and HAS_ONEDNN:
-        layers.append(PrepackedLinear(linear))
+    if device.type == "cpu" and has_onednn():
+        layers.append(FrozenLinear(linear.weight, None))
     with torch.no_grad():
         products = [partial(layer, inputs) for layer in layers]
         fastest = min(products, key=lambda product: _mean_seconds(product, _TRIAL_SECONDS))

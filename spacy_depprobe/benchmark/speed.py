@@ -12,7 +12,7 @@ import spacy
 import torch
 from spacy.language import Language
 
-from ..encoder.checkpoint import quiet_loading
+from ..encoder.architectures import quiet_loading
 from ..encoder.transformer import TransformerEncoder
 from ..pipeline.building import find_component
 from ..pipeline.component import DependencyProbe

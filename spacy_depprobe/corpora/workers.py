@@ -13,10 +13,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-import psutil
-
 from ..system.cluster import connect, on_worker
 from ..system.errors import DepProbeError
+from ..system.limits import usable_cores, usable_memory
 from ..system.threads import children_on_one_thread
 
 Label = TypeVar("Label")
@@ -51,8 +50,7 @@ class Workers:
 
 def default_jobs() -> int:
     """One for each core that this process may use, as far as the free memory goes."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, min(cores or 1, psutil.virtual_memory().available // _BYTES_FOR_A_JOB))
+    return max(1, min(usable_cores(), usable_memory() // _BYTES_FOR_A_JOB))
 
 
 def _end_with_parent() -> None:

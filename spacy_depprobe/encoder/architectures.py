@@ -4,13 +4,17 @@ import copy
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import torch
 
+from ..runtime.tensors import own_random_numbers
 from ..system.errors import DepProbeError
-from ..system.locking import Lock
 from .hub import one_line
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedConfig, PreTrainedModel
 
 #: In these, a layer's vectors are just what its block returns. Any other model is run one block
 #: further, since its last layer may get a treatment of its own.
@@ -19,16 +23,15 @@ PLAIN_STACKS = (
     *("gpt2", "llama", "t5"),
 )
 _DECODER_DEPTHS = ("num_decoder_layers", "decoder_layers")
-_LOADING = Lock()
 
 
 @contextmanager
 def quiet_loading() -> Iterator[None]:
-    """One thread at a time, since loading changes settings of the whole process while it lasts.
+    """One thread at a time, since loading draws random numbers and changes torch's defaults.
 
     Leaving out upper layers is deliberate, so the loader's report on them is noise.
     """
-    with _LOADING:
+    with own_random_numbers():
         from transformers.utils import logging
 
         verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
@@ -46,18 +49,17 @@ def quiet_loading() -> Iterator[None]:
 def loading(name: str) -> Iterator[None]:
     """Whatever goes wrong becomes one line that names the encoder."""
     try:
-        # Loading draws random numbers, which must not shift anyone's seeded training.
-        with quiet_loading(), torch.random.fork_rng(devices=[]):
+        with quiet_loading():
             yield
     except Exception as error:  # Each file format's reader has errors of its own.
         raise DepProbeError(f"Cannot load the encoder {name!r}: {one_line(error)}") from error
 
 
-def depth_of(config: Any) -> int:
+def depth_of(config: "PreTrainedConfig") -> int:
     return int(config.get_text_config().num_hidden_layers)
 
 
-def cut_config(config: Any, depth: int) -> Any:
+def cut_config(config: "PreTrainedConfig", depth: int) -> "PreTrainedConfig":
     config, whole = copy.deepcopy(config), depth_of(config)
     text = config.get_text_config()
     for name, value in list(vars(text).items()):
@@ -71,11 +73,7 @@ def cut_config(config: Any, depth: int) -> Any:
     return config
 
 
-def encoder_part(transformer: Any) -> Any:
-    return transformer.get_encoder() if transformer.config.is_encoder_decoder else transformer
-
-
-def _model_class(config: Any) -> Any:
+def _model_class(config: "PreTrainedConfig") -> type["PreTrainedModel"]:
     from transformers import AutoModel
 
     with torch.device("meta"):
@@ -85,15 +83,18 @@ def _model_class(config: Any) -> Any:
     return type(model)
 
 
-def pretrained(config: Any, folder: Any = None, **options: Any) -> Any:
-    """In float32, with the weights in ``folder`` or in a ``state_dict``."""
+def pretrained(
+    config: "PreTrainedConfig", weights: Path | dict[str, torch.Tensor]
+) -> "PreTrainedModel":
+    """In float32, from a folder or from tensors by name."""
+    folder, tensors = (weights, None) if isinstance(weights, Path) else (None, weights)
     transformer, report = _model_class(config).from_pretrained(
         folder,
         config=config,
         dtype=torch.float32,
         weights_only=True,
         output_loading_info=True,
-        **options,
+        state_dict=tensors,
     )
     unused = ("pooler", "decoder.") if config.is_encoder_decoder else ("pooler",)
     for key in sorted(report["missing_keys"]):
@@ -102,7 +103,7 @@ def pretrained(config: Any, folder: Any = None, **options: Any) -> Any:
     return transformer.eval()
 
 
-def untrained(config: Any) -> Any:
+def untrained(config: "PreTrainedConfig") -> "PreTrainedModel":
     """Each matrix is seeded by its name, so that a layer is the same however many are kept."""
     from transformers import AutoModel
 

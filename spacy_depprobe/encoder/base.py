@@ -2,23 +2,27 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
 
-from thinc.api import Model, Ops, get_current_ops
+from thinc.api import Ops, Optimizer, get_current_ops
 
 from ..config.settings import TOKENISATION
+from ..runtime.tensors import Floats
 from ..system.device import torch_device
 from ..system.errors import DepProbeError
-from ..system.locking import Lock
+from ..system.locking import Lock, locked
 from ..system.memory import reuse_freed_memory
+from ..system.threads import manage_threads
 from ..treebank.sentence import Words
+from .checkpoint import Checkpoint
+from .wordpieces import Wordpiecer
 
 #: ``[words, width]`` on the current device for each layer asked for. Layer 0 is the embeddings.
-Vectors = dict[int, Any]
+Vectors = dict[int, Floats]
 #: Raise this when a change alters the vectors, so that stored ones are not reused.
 VECTOR_RECIPE = 2
-VECTORS_PREFIX = "vectors:"
+#: Before a name, these ask for its wordpiece table, and for a user's files.
+TABLE_PREFIX, VECTORS_PREFIX = "table:", "vectors:"
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Identity:
     weights_fingerprint: str
 
 
+@dataclass(eq=False)
 class BaseEncoder(ABC):
     """Loads when first used. Threads may share one: their calls take turns."""
 
@@ -38,28 +43,23 @@ class BaseEncoder(ABC):
     #: Whether it needs each sentence's words as the reader gave them, which a Doc does not keep.
     reads_files = False
 
-    def __init__(
-        self,
-        name: str,
-        *,
-        revision: str | None = None,
-        precision: str = "float32",
-        pooling: str = "mean",
-        tokenisation: int = TOKENISATION,
-    ) -> None:
-        self.name, self.revision, self.precision = name, revision, precision
-        self.pooling, self.tokenisation = pooling, tokenisation
+    name: str
+    _: KW_ONLY
+    revision: str | None = None
+    precision: str = "float32"
+    pooling: str = "mean"
+    tokenisation: int = TOKENISATION
+
+    def __post_init__(self) -> None:
         self.ops: Ops = get_current_ops()
         self.device = torch_device()
-        #: The layer that holds the weights that can be fine-tuned, once they are loaded.
-        self.layer: Model[Any, Any] | None = None
         self._lock = Lock()
+        manage_threads()
         reuse_freed_memory()
 
     @property
     @abstractmethod
-    def checkpoint(self) -> Any:
-        """An object with the attributes of :class:`Identity`."""
+    def checkpoint(self) -> Identity | Checkpoint: ...
 
     @property
     @abstractmethod
@@ -105,7 +105,11 @@ class BaseEncoder(ABC):
         """Encode with dropout, and return a callback that takes the vectors' gradients."""
         raise self._is_frozen()
 
-    def trainable_weights(self, layers: Sequence[int]) -> dict[tuple[int, str], Any]:
+    def finish_update(self, optimizer: Optimizer, scale: float) -> None:
+        """Take a step at ``scale`` times the optimizer's learning rate."""
+        raise self._is_frozen()
+
+    def trainable_weights(self, layers: Sequence[int]) -> dict[tuple[int, str], Floats]:
         """Views of the weights, under the keys that an optimizer knows them by."""
         raise self._is_frozen()
 
@@ -119,3 +123,22 @@ class BaseEncoder(ABC):
 
     def _is_frozen(self) -> DepProbeError:
         return DepProbeError(f"Only a transformer can be fine-tuned, and {self.name} is not one")
+
+
+class WordpieceEncoder(BaseEncoder):
+    """One that has a model's vocabulary, and so takes any words, and running text."""
+
+    @property
+    @abstractmethod
+    def wordpiecer(self) -> Wordpiecer: ...
+
+    @locked
+    def __getstate__(self) -> dict[str, object]:
+        """For `n_process` where it spawns: compiled forms do not pickle, and are made again."""
+        return {name: value for name, value in vars(self).items() if name != "wordpiecer"}
+
+    def split_text(self, text: str) -> tuple[Words, list[tuple[int, int]]]:
+        return self.wordpiecer.split_text(text)
+
+    def count_pieces(self, sentences: Sequence[Words]) -> int:
+        return sum(map(len, self.wordpiecer.split(sentences)))

@@ -6,13 +6,16 @@ import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..system.errors import DepProbeError
 from ..system.files import digest
 from .architectures import cut_config, loading, pretrained, untrained
-from .architectures import quiet_loading as quiet_loading
 from .hub import fetch, missing_part, weight_files
+from .vocabulary import SPECIAL_TOKENS, Vocabulary
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedConfig, PreTrainedModel
 
 #: Before a name, this asks for the same architecture and vocabulary with untrained weights.
 RANDOM_PREFIX = "random:"
@@ -41,13 +44,13 @@ class Checkpoint:
 
     @classmethod
     def find(cls, name: str, revision: str | None = None) -> "Checkpoint":
-        plain = name.removeprefix(RANDOM_PREFIX)
-        folder = Path(plain).expanduser()
+        bare = name.removeprefix(RANDOM_PREFIX)
+        folder = Path(bare).expanduser()
         if folder.is_dir():
             folder, revision = folder.resolve(), None
-            name = name.removesuffix(plain) + str(folder)
+            name = name.removesuffix(bare) + str(folder)
         else:
-            folder = fetch(plain, revision)
+            folder = fetch(bare, revision)
             revision = folder.name
         if missing := missing_part(folder):
             raise DepProbeError(f"Cannot load the encoder {name!r}: it has no {missing}")
@@ -57,8 +60,7 @@ class Checkpoint:
     def is_random(self) -> bool:
         return self.name.startswith(RANDOM_PREFIX)
 
-    @cached_property
-    def config(self) -> Any:
+    def load_config(self) -> "PreTrainedConfig":
         with loading(self.name):
             from transformers import AutoConfig
 
@@ -72,12 +74,12 @@ class Checkpoint:
     def weights_fingerprint(self) -> str:
         return digest(list(map(file_digest, weight_files(self.folder))), self.is_random)
 
-    def fingerprint(self, tokenizer: Any) -> str:
+    def fingerprint(self, vocabulary: Vocabulary) -> str:
         """Changes whenever the weights, the architecture or the tokenizer do."""
         config = json.loads((self.folder / "config.json").read_bytes())
-        return digest(self.weights_fingerprint, config, tokenizer.backend_tokenizer.to_str())
+        return digest(self.weights_fingerprint, config, vocabulary.tokenizer.to_str())
 
-    def load_tokenizer(self) -> Any:
+    def load_vocabulary(self) -> Vocabulary:
         with loading(self.name):
             from transformers import AutoTokenizer
 
@@ -92,11 +94,13 @@ class Checkpoint:
         # Now and not at first use, or the fingerprint would depend on what was done before it.
         tokenizer.backend_tokenizer.no_truncation()
         tokenizer.backend_tokenizer.no_padding()
-        return tokenizer
+        ids = {key: getattr(tokenizer, f"{key}_id") for key in SPECIAL_TOKENS}
+        special = {key: piece for key, piece in ids.items() if piece is not None}
+        return Vocabulary(tokenizer.backend_tokenizer, int(tokenizer.model_max_length), special)
 
-    def load_transformer(self, depth: int) -> Any:
+    def load_module(self, depth: int) -> "PreTrainedModel":
         """The embeddings and the first ``depth`` layers, in float32."""
-        config = self.config
+        config = self.load_config()
         with loading(self.name):
             config = cut_config(config, depth)
             return untrained(config) if self.is_random else pretrained(config, self.folder)

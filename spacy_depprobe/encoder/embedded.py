@@ -6,7 +6,7 @@ models; the tokenizer needs only ``tokenizers``. So any version of ``transformer
 
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import safetensors.torch
 import srsly
@@ -15,8 +15,11 @@ from ..system.errors import DepProbeError
 from .architectures import loading, pretrained, quiet_loading
 from .vocabulary import Vocabulary
 
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
-def pack_transformer(transformer: Any, vocabulary: Vocabulary) -> bytes:
+
+def pack_transformer(transformer: "PreTrainedModel", vocabulary: Vocabulary) -> bytes:
     with tempfile.TemporaryDirectory() as folder, quiet_loading():
         transformer.save_pretrained(folder, max_shard_size="1000GB")
         config = srsly.read_json(Path(folder, "config.json"))
@@ -26,13 +29,13 @@ def pack_transformer(transformer: Any, vocabulary: Vocabulary) -> bytes:
     )
 
 
-def unpack_transformer(data: bytes, name: str) -> tuple[Any, Vocabulary]:
+def unpack_transformer(data: bytes, name: str) -> tuple["PreTrainedModel", Vocabulary]:
     with loading(name):
         from transformers import CONFIG_MAPPING
 
-        parts: Any = srsly.msgpack_loads(data)
+        parts = srsly.msgpack_loads(data)
         if parts["state"][:2] == b"PK":
             raise DepProbeError("its embedded copy is pickled, and is never loaded")
         config = CONFIG_MAPPING[parts["config"]["model_type"]].from_dict(parts["config"])
-        transformer = pretrained(config, state_dict=safetensors.torch.load(parts["state"]))
+        transformer = pretrained(config, safetensors.torch.load(parts["state"]))
         return transformer, Vocabulary.from_files(parts["tokenizer"])

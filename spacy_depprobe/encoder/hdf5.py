@@ -7,7 +7,7 @@ from 0, of shape ``[layers, words, width]``.
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy
 
@@ -40,7 +40,7 @@ def vectors_file(folder: Path, conllu: str | Path) -> Path:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _opened(path: Path) -> Iterator[h5py.File]:
     try:
         with h5py.File(path, "r", locking=False) as file:
             yield file
@@ -48,7 +48,7 @@ def _opened(path: Path) -> Iterator[Any]:
         raise DepProbeError(f"{path} is damaged, or is not HDF5 ({error})") from None
 
 
-def _shape(file: Any, number: int) -> tuple[int, ...]:
+def _shape(file: h5py.File, number: int) -> tuple[int, ...]:
     """``[layers, words, width]``. A single layer may be stored as ``[words, width]``."""
     dataset = file.get(str(number))
     if not isinstance(dataset, h5py.Dataset):
@@ -61,22 +61,22 @@ def _shape(file: Any, number: int) -> tuple[int, ...]:
     return (1, *dataset.shape)[-3:]
 
 
-def _contents(file: Any) -> _Contents:
+def _contents(file: h5py.File) -> _Contents:
     layers, _, width = _shape(file, 0)
     return _Contents(layers, width, file.attrs.get(MADE_BY))
 
 
-class FileEncoder(BaseEncoder):
+class Hdf5Encoder(BaseEncoder):
     """``vectors:FOLDER``. It has vectors only for sentences that were read from CoNLL-U files."""
 
     reads_files = True
 
-    def __init__(self, name: str, **settings: Any) -> None:
-        super().__init__(name, **settings)
-        self.folder = Path(name.removeprefix(VECTORS_PREFIX)).expanduser().resolve()
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.folder = Path(self.name.removeprefix(VECTORS_PREFIX)).expanduser().resolve()
         self._checked: dict[str, Path] = {}
         if self.pooling != "mean":
-            raise DepProbeError(f"{name} holds words' vectors, so there is nothing to pool")
+            raise DepProbeError(f"{self.name} holds words' vectors, so there is nothing to pool")
 
     @made_once
     def _files(self) -> list[Path]:
@@ -125,10 +125,8 @@ class FileEncoder(BaseEncoder):
                 assert isinstance(words, FileWords)
                 if path not in files:
                     files[path] = stack.enter_context(_opened(path))
-                dataset, own = (
-                    files[path][str(words.number)],
-                    vectors[:, start : start + len(words)],
-                )
+                dataset = files[path][str(words.number)]
+                own = vectors[:, start : start + len(words)]
                 for place, layer in enumerate(layers):
                     own[place] = dataset[layer if dataset.ndim == 3 else ()]
                 if not numpy.isfinite(own).all():

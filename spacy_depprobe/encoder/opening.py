@@ -1,81 +1,47 @@
 """From an encoder's name to the encoder, which those who ask for the same one share."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
-from weakref import WeakKeyDictionary
-
-from thinc.api import get_current_ops
+from typing import TypedDict, Unpack
 
 from ..config.registry import MBERT
 from ..config.settings import TOKENISATION, Settings
-from ..system.device import torch_device
-from ..system.locking import Lock
-from .base import VECTORS_PREFIX, BaseEncoder
-from .table import TABLE_PREFIX, TableEncoder
+from .base import TABLE_PREFIX, VECTORS_PREFIX, BaseEncoder
+from .checkpoint import RANDOM_PREFIX
+from .pool import EncoderPool
+from .table import TableEncoder
+from .transformer import TransformerEncoder
 
-#: The encoders that are alive and shared, each with what was asked for, bar the revision.
-_shared: WeakKeyDictionary[BaseEncoder, tuple[Any, ...]] = WeakKeyDictionary()
-_OPENING = Lock()
+#: One for the process, not one for each pipeline: ten languages loaded apart need one transformer.
+_POOL = EncoderPool()
+
+
+class EncoderOptions(TypedDict, total=False):
+    revision: str | None
+    precision: str
+    pooling: str
+    tokenisation: int
 
 
 def _kind(name: str) -> type[BaseEncoder]:
-    if name.startswith(TABLE_PREFIX):
-        return TableEncoder
     if name.startswith(VECTORS_PREFIX):
-        from .hdf5 import FileEncoder
+        from .hdf5 import Hdf5Encoder  # It needs an extra.
 
-        return FileEncoder
-    from .transformer import TransformerEncoder
-
-    return TransformerEncoder
-
-
-def _place(name: str) -> tuple[Any, ...]:
-    """A name, or a folder however it is spelt and for as long as its files stay as they are."""
-    plain = name
-    for prefix in (VECTORS_PREFIX, TABLE_PREFIX, "random:"):
-        plain = plain.removeprefix(prefix)
-    folder = Path(plain).expanduser()
-    if not folder.is_dir():
-        return (name,)
-    files = {(path.name, path.stat().st_ctime_ns) for path in folder.iterdir() if path.is_file()}
-    return name.removesuffix(plain), folder.resolve(), files
-
-
-def _is_at(encoder: BaseEncoder, revision: str | None) -> bool:
-    """A branch and the commit that it was found to stand for are one revision."""
-    found = vars(encoder).get("checkpoint")
-    return revision == encoder.revision or (found is not None and revision == found.revision)
+        return Hdf5Encoder
+    return TableEncoder if name.startswith(TABLE_PREFIX) else TransformerEncoder
 
 
 def open_encoder(
-    name: str,
-    *,
-    revision: str | None = None,
-    precision: str = "float32",
-    pooling: str = "mean",
-    tokenisation: int = TOKENISATION,
-    shared: bool = True,
+    name: str, *, shared: bool = True, **options: Unpack[EncoderOptions]
 ) -> BaseEncoder:
     """A Hugging Face name or a folder, perhaps after ``table:``, ``random:`` or ``vectors:``.
 
     The same settings give the same object for as long as anyone holds it. One whose weights
     will change, by fine-tuning or by ``from_bytes``, must not be ``shared``.
     """
-    if name.startswith(f"random:{TABLE_PREFIX}"):
-        name = name.replace(f"random:{TABLE_PREFIX}", f"{TABLE_PREFIX}random:", 1)
-    how: dict[str, Any] = {"precision": precision, "pooling": pooling, "tokenisation": tokenisation}
-    if not shared:
-        return _kind(name)(name, revision=revision, **how)
-    asked = (_place(name), how, type(get_current_ops()), torch_device())
-    with _OPENING:
-        for encoder, its in list(_shared.items()):
-            if its == asked and _is_at(encoder, revision):
-                return encoder
-        encoder = _kind(name)(name, revision=revision, **how)
-        _shared[encoder] = asked
-        return encoder
+    if name.startswith(RANDOM_PREFIX + TABLE_PREFIX):
+        name = name.replace(RANDOM_PREFIX + TABLE_PREFIX, TABLE_PREFIX + RANDOM_PREFIX, 1)
+    encoder = _kind(name)(name, **options)
+    return _POOL.share(encoder) if shared else encoder
 
 
 def make_encoder(settings: Settings, *, shared: bool = True) -> BaseEncoder:
@@ -115,9 +81,13 @@ class EncoderRecord:
             encoder.tokenisation,
         )
 
-    def open(self, **changes: Any) -> BaseEncoder:
-        """The recorded encoder, with ``changes`` to the arguments of :func:`open_encoder`."""
-        own = {key: getattr(self, key) for key in ("name", "revision", "pooling", "tokenisation")}
-        if self.name == MBERT:
-            own["tokenisation"] = TOKENISATION  # All split alike for it: old and new weights share.
-        return open_encoder(**own | changes)
+    def open(
+        self, *, name: str | None = None, shared: bool = True, **changes: Unpack[EncoderOptions]
+    ) -> BaseEncoder:
+        """The recorded encoder, with changes to the arguments of :func:`open_encoder`."""
+        # mBERT splits alike under every tokenisation, so its old and new weights share it.
+        tokenisation = TOKENISATION if self.name == MBERT else self.tokenisation
+        own = EncoderOptions(
+            revision=self.revision, pooling=self.pooling, tokenisation=tokenisation
+        )
+        return open_encoder(name or self.name, shared=shared, **own | changes)

@@ -6,15 +6,16 @@ import zlib
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy
 import srsly
+from numpy.typing import NDArray
 
 from ..system.cache import table_file
 from ..system.errors import DepProbeError, logger
 from ..system.files import atomic_file, digest
 from .base import Identity
+from .checkpoint import Checkpoint, file_digest
 from .vocabulary import Vocabulary
 
 #: Shipped weights depend on this and on :func:`principal_components`: neither may change.
@@ -22,7 +23,7 @@ COLUMNS = 192
 _BLOCK_ROWS = 8192
 
 
-def principal_components(table: Any, columns: int) -> Any:
+def principal_components(table: NDArray[numpy.floating], columns: int) -> NDArray[numpy.float16]:
     """``table`` on its ``columns`` main axes, in float16, centred and with a mean square of 1.
 
     Sums are in float64, and each axis has its largest entry positive, so machines agree.
@@ -41,7 +42,7 @@ def principal_components(table: Any, columns: int) -> Any:
 class ReducedTable:
     source: Identity
     vocabulary: Vocabulary
-    vectors: Any
+    vectors: NDArray[numpy.float16]
 
     def to_bytes(self) -> bytes:
         """A checksum, the length of a header, the header, and the vectors."""
@@ -55,7 +56,7 @@ class ReducedTable:
         start = 8 + int.from_bytes(data[4:8])
         if start == 8 or zlib.crc32(memoryview(data)[4:]).to_bytes(4) != data[:4]:
             raise DepProbeError("The wordpiece table is damaged")
-        header: Any = srsly.msgpack_loads(data[8:start])
+        header = srsly.msgpack_loads(data[8:start])
         vectors = numpy.frombuffer(data, "<f2", offset=start).reshape(-1, header["width"])
         return cls(
             Identity(**header["source"]), Vocabulary.from_files(header["tokenizer"]), vectors
@@ -80,18 +81,16 @@ def reduced_table(name: str, revision: str | None) -> ReducedTable:
     is_commit = re.fullmatch("[0-9a-f]{40}", revision or "")
     if is_commit and (table := _cached(table_file(digest(name, revision)))):
         return table
-    from .checkpoint import Checkpoint, file_digest
-
     found = Checkpoint.find(name, revision)
     files = (file for file in sorted(found.folder.iterdir()) if file.is_file())
     path = table_file(digest(found.name, found.revision or list(map(file_digest, files))))
     if table := _cached(path):
         return table
     logger.info("Reducing the wordpiece table of %s. This is done once.", name)
-    whole = found.load_transformer(1).get_input_embeddings().weight.detach().numpy()
+    whole = found.load_module(1).get_input_embeddings().weight.detach().numpy()
     table = ReducedTable(
         Identity(found.name, found.revision, found.weights_fingerprint),
-        Vocabulary.of(found.load_tokenizer()),
+        found.load_vocabulary(),
         principal_components(whole, COLUMNS),
     )
     with atomic_file(path) as partial:

@@ -3,35 +3,33 @@
 import hashlib
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any
 
 import numpy
+from numpy.typing import NDArray
 
 from ..system.files import digest
 from ..system.locking import locked, made_once
 from ..system.timing import stage
 from ..treebank.sentence import Words
-from .base import VECTOR_RECIPE, BaseEncoder, Identity, Vectors
+from .base import TABLE_PREFIX, VECTOR_RECIPE, Identity, Vectors, WordpieceEncoder
 from .reduced_table import ReducedTable, reduced_table
 from .wordpieces import POOLED_PIECES, Wordpiecer
 
-TABLE_PREFIX = "table:"
 #: The vectors of this many word types are kept, in 25 MB.
 _KEPT_WORDS = 32768
 
 
-class TableEncoder(BaseEncoder):
+class TableEncoder(WordpieceEncoder):
     """``table:NAME``. A word's vector is the same in every sentence, and is layer 0."""
 
-    def __init__(self, name: str, **settings: Any) -> None:
-        super().__init__(name, **settings)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         self._rows: dict[str, int] = {}
         self._kept = numpy.empty((0, 0), dtype=numpy.float32)
 
     @locked
-    def __getstate__(self) -> dict[str, Any]:
-        state = {name: value for name, value in vars(self).items() if name != "wordpiecer"}
-        return {**state, "_rows": {}, "_kept": self._kept[:0]}
+    def __getstate__(self) -> dict[str, object]:
+        return {**super().__getstate__(), "_rows": {}, "_kept": self._kept[:0]}
 
     @made_once
     def table(self) -> ReducedTable:
@@ -72,12 +70,6 @@ class TableEncoder(BaseEncoder):
             rows = numpy.fromiter(map(self._rows.__getitem__, words), numpy.intp, len(words))
             return {0: self.ops.asarray(self._kept.take(rows, axis=0))}
 
-    def split_text(self, text: str) -> tuple[Words, list[tuple[int, int]]]:
-        return self.wordpiecer.split_text(text)
-
-    def count_pieces(self, sentences: Sequence[Words]) -> int:
-        return sum(map(len, self.wordpiecer.split(sentences)))
-
     def count_parameters(self, layers: Sequence[int]) -> int:
         return int(self.table.vectors.size)
 
@@ -86,7 +78,7 @@ class TableEncoder(BaseEncoder):
 
     @locked
     def from_bytes(self, data: bytes, *, depth: int) -> None:
-        vars(self)["table"] = ReducedTable.from_bytes(data)
+        self.table = ReducedTable.from_bytes(data)
 
     def _keep(self, distinct: dict[str, None]) -> None:
         """Give each word a row. Once the rows run out, they are all forgotten."""
@@ -99,7 +91,7 @@ class TableEncoder(BaseEncoder):
             self._kept[rows.start : rows.stop] = self._pool(tuple(new))
             self._rows.update(zip(new, rows, strict=True))
 
-    def _pool(self, words: Words) -> Any:
+    def _pool(self, words: Words) -> NDArray[numpy.floating]:
         split = [pieces[POOLED_PIECES[self.pooling]] for pieces in self.wordpiecer.split([words])]
         counts = numpy.array([len(pieces) for pieces in split])
         pieces = self.table.vectors[list(chain.from_iterable(split))].astype(numpy.float32)

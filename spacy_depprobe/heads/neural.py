@@ -1,16 +1,24 @@
-"""Heads whose gradients come from torch. thinc still holds their weights."""
+"""Heads whose gradients come from torch. thinc still holds their weights.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from threading import RLock
-from typing import Any
+torch is imported only in methods, so that a head's ``kind`` can be read without it.
+"""
+
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 import numpy
 
 from ..config.recipes import Recipe
+from ..system.device import torch_device
+from ..system.threads import manage_threads
 from ..treebank.sentence import Sentence
-from .base import Backprop, Head, Weights
-from .batch import Batch, Dropout, Ints
+from .base import Backprop, Head, HeadSpec, Weights
+from .batch import Array, Batch, Dropout, Ints
+
+if TYPE_CHECKING:
+    from thinc.api import Optimizer
+    from torch import Tensor
+
+    from .networks.base import Network
 
 NEURAL_RECIPE = Recipe(
     epochs=20,
@@ -27,63 +35,57 @@ ADAPTING = {"epochs": 6, "min_batches": 20, "learn_rate": 5e-4}
 _GENERAL_SHARE = 0.1
 #: A row that is seldom read then moves by about 7 times the learning rate, as it does under Adam.
 _ROW_MEMORY = 0.98
-#: torch has one random generator for all threads.
-_SEEDING = RLock()
+Net = TypeVar("Net", bound="Network")
 
 
-@contextmanager
-def _seeded(rng: numpy.random.Generator, device: Any) -> Iterator[None]:
-    import torch
-
-    with _SEEDING, torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
-        torch.manual_seed(int(rng.integers(2**31)))
-        yield
-
-
-class NeuralHead(Head):
+class NeuralHead(Head, Generic[Net]):
     """``vectors`` is a ``[words, width]`` tensor, or None for a head that reads no layers."""
 
     inputs = ("encoder",)
     #: Whether training multiplies in bfloat16. The weights stay in float32.
     mixed_precision = False
-    _network: Any = None
+    _network: Net
 
-    def build(self) -> Any:
-        """A new :class:`~.networks.base.Network`."""
+    def __init__(self, spec: HeadSpec) -> None:
+        super().__init__(spec)
+        self.device = torch_device()
+        manage_threads()
+
+    def build(self) -> Net:
         raise NotImplementedError
 
-    def loss(self, network: Any, batch: Batch, vectors: Any) -> Any:
+    def loss(self, network: Net, batch: Batch, vectors: "Tensor | None") -> "Tensor":
         raise NotImplementedError
 
-    def fill(self, network: Any, batch: Batch, vectors: Any) -> list[Sentence]:
+    def fill(self, network: Net, batch: Batch, vectors: "Tensor | None") -> list[Sentence]:
         raise NotImplementedError
 
     def assign_layers(self) -> dict[str, tuple[int, ...]]:
         return super().assign_layers() if self.spec.layers else {}
 
     def initial_weights(self, rng: numpy.random.Generator) -> Weights:
-        from ..system.device import torch_device
+        from ..runtime.tensors import seeded
 
-        with _seeded(rng, torch_device()):
+        with seeded(rng, self.device):
             network = self.build()
         weights = {name: value.detach().numpy() for name, value in network.named_parameters()}
-        self._network = network.to(torch_device())
+        self._network = network.to(self.device)
         return weights
 
     def learn(self, batch: Batch, dropout: Dropout | None) -> float:
         import torch
-        from thinc.api import torch2xp, xp2torch
+        from thinc.api import torch2xp
+
+        from ..runtime.tensors import seeded
 
         network = self._loaded_network(dropout)
-        array, backprop = self._read_any(batch, dropout)
-        vectors = None if array is None else xp2torch(array, requires_grad=backprop is not None)
+        vectors, backprop = self._read_tensor(batch, dropout)
         if dropout is None:
             with torch.no_grad():
                 return float(self.loss(network, batch, vectors))
-        device = next(network.parameters()).device
         with (
-            _seeded(dropout.rng, device),
-            torch.autocast(device.type, torch.bfloat16, enabled=self.mixed_precision),
+            seeded(dropout.rng, self.device),
+            torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed_precision),
         ):
             loss = self.loss(network, batch, vectors)
         torch.autograd.backward(loss)
@@ -95,11 +97,8 @@ class NeuralHead(Head):
             backprop(torch2xp(vectors.grad))
         return float(loss.detach())
 
-    def update_rows(self, optimizer: Any, scale: float) -> None:
+    def update_rows(self, optimizer: "Optimizer", scale: float) -> None:
         """RMSProp with one variance for each row, which leaves the rows that were not read."""
-        import torch
-        from thinc.api import xp2torch
-
         for name, weight in self._network.named_parameters():
             if weight.grad is None:
                 continue
@@ -108,22 +107,20 @@ class NeuralHead(Head):
             if key not in optimizer.mom2:
                 optimizer.mom2[key] = self.ops.alloc1f(len(weight))
             optimizer.nr_update[key] += 1
-            variance = xp2torch(optimizer.mom2[key]).mul_(_ROW_MEMORY)
-            variance.index_add_(0, rows, torch.square(values).mean(dim=1), alpha=1 - _ROW_MEMORY)
+            variance = self._tensor(optimizer.mom2[key]).mul_(_ROW_MEMORY)
+            variance.index_add_(0, rows, values.square().mean(dim=1), alpha=1 - _ROW_MEMORY)
             spread = (variance[rows] / (1 - _ROW_MEMORY ** optimizer.nr_update[key])).sqrt()
             steps = values.mul_(-scale * optimizer.learn_rate / (spread[:, None] + optimizer.eps))
-            xp2torch(self.get_param(name)).index_add_(0, rows, steps)
+            self._tensor(self.get_param(name)).index_add_(0, rows, steps)
 
     def predict(self, batch: Batch) -> list[Sentence]:
         import torch
-        from thinc.api import xp2torch
 
-        array, _ = self._read_any(batch, None)
-        vectors = None if array is None else xp2torch(array)
+        vectors, _ = self._read_tensor(batch, None)
         with torch.no_grad():
             return self.fill(self._loaded_network(None), batch, vectors)
 
-    def language_numbers(self, network: Any, numbers: Ints) -> Ints:
+    def language_numbers(self, network: Net, numbers: Ints) -> Ints:
         """In training on several languages, some are hidden, to teach what serves any other."""
         import torch
 
@@ -131,17 +128,24 @@ class NeuralHead(Head):
             return numbers
         return numbers * (torch.rand(len(numbers)) >= _GENERAL_SHARE).numpy()
 
-    def _read_any(self, batch: Batch, dropout: Dropout | None) -> tuple[Any, Backprop | None]:
-        is_encoded = self.spec.layers and batch.size
-        return self.read(batch, "encoder", dropout) if is_encoded else (None, None)
+    def _tensor(self, array: Array) -> "Tensor":
+        from ..runtime.tensors import to_tensor
 
-    def _loaded_network(self, dropout: Dropout | None) -> Any:
-        from thinc.api import xp2torch
+        return to_tensor(array, self.device)
 
+    def _read_tensor(
+        self, batch: Batch, dropout: Dropout | None
+    ) -> tuple["Tensor | None", Backprop | None]:
+        if not (self.spec.layers and batch.size):
+            return None, None
+        array, backprop = self.read(batch, "encoder", dropout)
+        return self._tensor(array).requires_grad_(backprop is not None), backprop
+
+    def _loaded_network(self, dropout: Dropout | None) -> Net:
         network = self._network.train(dropout is not None)
         network.dropout_rate = dropout.rate if dropout else 0.0
         for name, weight in network.named_parameters():
-            held = xp2torch(self.get_param(name))
+            held = self._tensor(self.get_param(name))
             if weight.is_cuda:
                 weight.data.copy_(held)  # cuDNN wants an LSTM's weights in one buffer.
             elif weight.data_ptr() != held.data_ptr():

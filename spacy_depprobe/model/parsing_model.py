@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, Protocol
 
 from thinc.api import Optimizer
@@ -178,9 +177,8 @@ class ParsingModel:
             )
             holder.set_param(name, weight)
         self.head.update_rows(optimizer, scale)
-        if self.fine_tunes and self.encoder.layer is not None:
-            scaled: Any = partial(optimizer, lr_scale=scale * ENCODER_RATE)
-            self.encoder.layer.finish_update(scaled)
+        if self.fine_tunes:
+            self.encoder.finish_update(optimizer, scale * ENCODER_RATE)
 
     def loss(self, sentences: Sequence[Sentence], source: VectorSource) -> float:
         """The loss without dropout. Chunks are in file order, like training's mixed batches."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..config.files import DEFAULT_SEED
 from ..config.recipes import Recipe
 from ..config.settings import AUTO, Settings
-from ..encoder.opening import VECTORS_PREFIX
+from ..encoder.base import VECTORS_PREFIX
 from ..model import ParsingModel
 from ..system.errors import DepProbeError, logger
 from ..system.protection import protect_inputs

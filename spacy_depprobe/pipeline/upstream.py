@@ -11,8 +11,8 @@ from spacy_transformers.data_classes import TransformerData
 from spacy_transformers.layers.listener import TransformerListener
 from transformers.utils.generic import ModelOutput
 
+from ..encoder.architectures import quiet_loading
 from ..encoder.base import Vectors
-from ..encoder.checkpoint import quiet_loading
 from ..system.errors import DepProbeError
 from ..treebank.sentence import Words
 

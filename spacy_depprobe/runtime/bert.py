@@ -1,115 +1,74 @@
-"""A frozen BERT on the CPU, run straight from its weights.
+"""A frozen model of BERT's family, run straight from its weights, on any device and precision.
 
 Importing the modelling code of ``transformers`` takes longer than all the rest of loading, and
-its layers write out results that oneDNN can use in passing. Other models still go through it.
+its layers write out results that oneDNN can use in passing.
 """
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
 
 import torch
-from safetensors import SafetensorError
-from safetensors.torch import load_file
+from torch import Tensor
 from torch.nn import functional
 
-from .linear import PrepackedLinear
+from .bert_weights import Affine, BertWeights, Block
+from .linear import FrozenLinear
 from .padding import PaddedBatch
-from .precisions import HALF_PRECISIONS, HAS_ONEDNN
-
-Tensors = Mapping[str, torch.Tensor]
-_OLD_NAMES = {"LayerNorm.gamma": "LayerNorm.weight", "LayerNorm.beta": "LayerNorm.bias"}
+from .precisions import DTYPES
+from .tensors import to_tensor
 
 
-class _Weights:
-    def __init__(self, tensors: Tensors, config: Any, dtype: torch.dtype) -> None:
-        self._tensors, self._config, self._dtype = {}, config, dtype
-        for name, tensor in tensors.items():
-            for old, new in _OLD_NAMES.items():
-                name = name.replace(old, new)
-            self._tensors[name.removeprefix("bert.")] = tensor
-
-    def get(self, name: str, *shape: int) -> torch.Tensor:
-        if self._tensors[name].shape != shape:
-            raise KeyError(name)
-        return self._tensors[name].float()
-
-    def linear(self, names: Sequence[str], inputs: int, outputs: int) -> PrepackedLinear:
-        """Several names give one layer, with their outputs side by side."""
-        parts = {
-            "weight": [self.get(f"{name}.weight", outputs, inputs) for name in names],
-            "bias": [self.get(f"{name}.bias", outputs) for name in names],
-        }
-        weight, bias = (torch.cat(each) if each[1:] else each[0] for each in parts.values())
-        return PrepackedLinear.of(weight, bias, self._dtype)
-
-    def norm(self, name: str) -> tuple[Any, ...]:
-        """The arguments of ``layer_norm``."""
-        width = self._config.hidden_size
-        weight, bias = (self.get(f"{name}.LayerNorm.{part}", width) for part in ("weight", "bias"))
-        return (width,), weight, bias, self._config.layer_norm_eps
+def _normalised(values: Tensor, norm: Affine, epsilon: float) -> Tensor:
+    return functional.layer_norm(values, norm.weight.shape, *norm, epsilon)
 
 
-class _Block:
-    def __init__(self, weights: _Weights, name: str, config: Any) -> None:
-        width, inner = config.hidden_size, config.intermediate_size
-        views = [f"{name}.attention.self.{view}" for view in ("query", "key", "value")]
-        self._heads = config.num_attention_heads
-        self._views = weights.linear(views, width, width)
-        self._merge = weights.linear([f"{name}.attention.output.dense"], width, width)
-        self._merge_norm = weights.norm(f"{name}.attention.output")
-        self._expand = weights.linear([f"{name}.intermediate.dense"], width, inner)
-        self._reduce = weights.linear([f"{name}.output.dense"], inner, width)
-        self._reduce_norm = weights.norm(f"{name}.output")
+class _FloatBlock:
+    """Products are in ``dtype``. The sums that pass from block to block stay in float32."""
 
-    def __call__(self, states: torch.Tensor, mask: torch.Tensor | None) -> torch.Tensor:
+    def __init__(self, block: Block, model: BertWeights, dtype: torch.dtype) -> None:
+        self._heads, self._epsilon = model.attention_heads, model.epsilon
+        weights, biases = zip(block.query, block.key, block.value, strict=True)
+        self._views = FrozenLinear(torch.cat(weights), torch.cat(biases), dtype)
+        self._merge = FrozenLinear(*block.merge, dtype)
+        self._expand = FrozenLinear(*block.expand, dtype, gelu=True)
+        self._reduce = FrozenLinear(*block.reduce, dtype)
+        self._merge_norm, self._reduce_norm = block.merge_norm, block.reduce_norm
+
+    def __call__(self, states: Tensor, mask: Tensor | None) -> Tensor:
         views = self._views(states).unflatten(2, (3, self._heads, -1)).permute(2, 0, 3, 1, 4)
         attended = functional.scaled_dot_product_attention(views[0], views[1], views[2], mask)
         merged = self._merge(attended.transpose(1, 2).flatten(2)).float()
-        states = functional.layer_norm(merged.add_(states), *self._merge_norm)
-        reduced = self._reduce(self._expand.then_gelu(states)).float()
-        return functional.layer_norm(reduced.add_(states), *self._reduce_norm)
+        states = _normalised(merged.add_(states), self._merge_norm, self._epsilon)
+        reduced = self._reduce(self._expand(states)).float()
+        return _normalised(reduced.add_(states), self._reduce_norm, self._epsilon)
 
 
-class BertRunner:
-    def __init__(self, tensors: Tensors, config: Any, depth: int, precision: str) -> None:
-        weights = _Weights(tensors, config, HALF_PRECISIONS.get(precision, torch.float32))
-        rows = {
-            "word": config.vocab_size,
-            "position": config.max_position_embeddings,
-            "token_type": config.type_vocab_size,
-        }
-        self._pieces, self._positions, self._types = (
-            weights.get(f"embeddings.{name}_embeddings.weight", count, config.hidden_size)
-            for name, count in rows.items()
-        )
-        self._norm = weights.norm("embeddings")
-        self._blocks = [_Block(weights, f"encoder.layer.{n}", config) for n in range(depth)]
+class _FloatBlocks:
+    def __init__(self, model: BertWeights, dtype: torch.dtype) -> None:
+        self._blocks = [_FloatBlock(block, model, dtype) for block in model.blocks]
 
-    def __call__(self, batch: PaddedBatch) -> Sequence[torch.Tensor]:
-        length = batch.ids.shape[1]
-        mask = torch.from_numpy(batch.mask)[:, None, None] if batch.lengths.min() < length else None
-        summed = functional.embedding(torch.from_numpy(batch.ids), self._pieces)
-        summed.add_(self._types[0]).add_(self._positions[:length])
-        states = [functional.layer_norm(summed, *self._norm)]
+    def __call__(self, embeddings: Tensor, batch: PaddedBatch) -> list[Tensor]:
+        mask = to_tensor(batch.mask[:, None, None], embeddings.device) if batch.is_padded else None
+        states = [embeddings]
         for block in self._blocks:
             states.append(block(states[-1], mask))
-        return states
+        return states[1:]
 
 
-def is_plain_bert(config: Any) -> bool:
-    return (
-        HAS_ONEDNN
-        and config.model_type == "bert"
-        and config.hidden_act == "gelu"
-        and getattr(config, "position_embedding_type", "absolute") == "absolute"
-        and not any(getattr(config, name, None) for name in ("is_decoder", "quantization_config"))
-    )
+class Bert:
+    def __init__(self, model: BertWeights, precision: str) -> None:
+        self._run_blocks: Callable[[Tensor, PaddedBatch], list[Tensor]]
+        if precision == "int8":
+            from .int8 import Int8Blocks  # It needs an extra.
 
+            self._run_blocks = Int8Blocks(model)
+        else:
+            self._run_blocks = _FloatBlocks(model, DTYPES[precision])
+        self._model = model._replace(blocks=[])
 
-def runner_from_file(folder: Path, config: Any, depth: int, precision: str) -> BertRunner | None:
-    """None unless one sound file has the weights. The general loader then has its turn."""
-    try:
-        return BertRunner(load_file(folder / "model.safetensors"), config, depth, precision)
-    except (KeyError, OSError, SafetensorError):
-        return None
+    def __call__(self, batch: PaddedBatch) -> list[Tensor]:
+        """``[sentences, pieces, width]`` for the embeddings, and then for each block."""
+        model = self._model
+        summed = functional.embedding(to_tensor(batch.ids, model.pieces.device), model.pieces)
+        summed.add_(model.token_type).add_(model.positions[: batch.ids.shape[1]])
+        embeddings = _normalised(summed, model.norm, model.epsilon)
+        return [embeddings, *self._run_blocks(embeddings, batch)]

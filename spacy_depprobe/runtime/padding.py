@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy
 from numpy.typing import NDArray
 
-Ints = NDArray[numpy.int64]
+from .tensors import Ints
 
 
 @dataclass(frozen=True)
@@ -16,3 +16,7 @@ class PaddedBatch:
     @property
     def mask(self) -> NDArray[numpy.bool_]:
         return numpy.arange(self.ids.shape[1]) < self.lengths[:, None]
+
+    @property
+    def is_padded(self) -> bool:
+        return bool(self.lengths.min() < self.ids.shape[1])

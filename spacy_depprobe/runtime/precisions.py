@@ -1,18 +1,18 @@
 """Which precisions each device has."""
 
-import platform
-
 import torch
 
 from ..system.errors import DepProbeError
 
-HALF_PRECISIONS = {"float16": torch.float16, "bfloat16": torch.bfloat16}
-HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
+#: What matrices are multiplied in. int8 has kernels of its own.
+DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.bfloat16}
 
 
 def cpu_has_bfloat16() -> bool:
     """Other processors can emulate it, but more slowly than they run float32."""
-    return HAS_ONEDNN and torch.cpu._is_avx512_bf16_supported()
+    if hasattr(torch.cpu, "get_capabilities"):
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.cpu._is_avx512_bf16_supported()  # The releases before that have only this.
 
 
 def check_precision(precision: str, device: torch.device) -> None:

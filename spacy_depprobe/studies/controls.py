@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import accumulate
 
+from ..encoder.base import TABLE_PREFIX, VECTORS_PREFIX
 from ..encoder.checkpoint import RANDOM_PREFIX
-from ..encoder.opening import VECTORS_PREFIX
-from ..encoder.table import TABLE_PREFIX
 from ..system.errors import logger
 from ..training import TrainingData
 from ..treebank.labels import ROOT, UNSPECIFIED

@@ -11,7 +11,7 @@ from ..analysis.schema import Metric, Row, Study, Training
 from ..config.files import read_config
 from ..config.recipes import Recipe
 from ..config.settings import AUTO
-from ..encoder.opening import VECTORS_PREFIX
+from ..encoder.base import VECTORS_PREFIX
 from ..model import EncoderRecord
 from ..system.errors import DepProbeError, logger
 from .jobs import Job, remembered, store_for

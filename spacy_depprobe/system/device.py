@@ -1,12 +1,18 @@
 """Choosing the CPU or a GPU."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
-from .errors import DepProbeError
+from .errors import DepProbeError, logger
+
+if TYPE_CHECKING:
+    import torch
 
 
-def torch_device() -> Any:
-    """The torch device that matches thinc's current arrays."""
+def torch_device() -> "torch.device":
+    """The torch device that matches thinc's current arrays.
+
+    Both are settings of one thread, so an object asks when it is made, and keeps the answer.
+    """
     import torch
     from thinc.api import get_current_ops, get_torch_default_device
 
@@ -28,5 +34,7 @@ def use_device(gpu_id: int) -> None:
             f"Cannot use GPU {gpu_id}: {str(error).splitlines()[0]}. A GPU needs a CUDA build of "
             "torch and the cuda12 or cuda13 extra."
         ) from None
+    if torch_device().type == "cpu":
+        logger.warning("Only CUDA GPUs are used, so this runs on the CPU.")
     # One memory pool, or each library would hold memory that the other needs.
     set_gpu_allocator("pytorch")

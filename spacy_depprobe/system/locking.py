@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable
 from functools import cached_property, wraps
 from typing import Any, TypeVar, cast
-from weakref import WeakSet
 
 Value = TypeVar("Value")
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -15,17 +14,16 @@ class Lock:
     """A reentrant lock. A copy of it, or a forked child's, starts out free."""
 
     def __init__(self) -> None:
-        self._lock = threading.RLock()
-        _LOCKS.add(self)
+        self._by_process: dict[int, threading.RLock] = {}
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Lock, ()
 
     def __enter__(self) -> None:
-        self._lock.acquire()
+        self._by_process.setdefault(os.getpid(), threading.RLock()).acquire()
 
     def __exit__(self, *error: object) -> None:
-        self._lock.release()
+        self._by_process[os.getpid()].release()
 
 
 def locked(method: Method) -> Method:
@@ -50,13 +48,3 @@ class made_once(cached_property[Value]):
             if self.attrname not in vars(instance):
                 vars(instance)[self.attrname] = self.func(instance)
             return vars(instance)[self.attrname]
-
-
-def _free_all() -> None:
-    for lock in _LOCKS:
-        lock._lock = threading.RLock()
-
-
-_LOCKS: WeakSet[Lock] = WeakSet()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_free_all)

@@ -87,8 +87,8 @@ def test_older_weights_keep_their_tokenisation(tiny, tmp_path):
     folder = make_encoder(tmp_path, "llama")
     old, new = EncoderRecord(folder, None, "", DEPTH, "float32").open(), TransformerEncoder(folder)
     old_ids, new_ids = (each.lay_out([("the",)]).batches[0].ids[0] for each in (old, new))
-    assert "".join(old.tokenizer.convert_ids_to_tokens(old_ids.tolist())) == "the"
-    assert new.tokenizer.convert_ids_to_tokens(new_ids.tolist()) == ["<s>", "Ġthe"]
+    assert "".join(map(old.vocabulary.tokenizer.id_to_token, old_ids)) == "the"
+    assert list(map(new.vocabulary.tokenizer.id_to_token, new_ids)) == ["<s>", "Ġthe"]
     assert old.fingerprint != new.fingerprint
     assert (
         TransformerEncoder(tiny, tokenisation=1).fingerprint == TransformerEncoder(tiny).fingerprint

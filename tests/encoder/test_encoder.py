@@ -14,11 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import DEPTH, FAMILIES, TRAIN, WINDOW, make_encoder
 
+from spacy_depprobe.encoder.layout import windows
 from spacy_depprobe.encoder.opening import open_encoder
 from spacy_depprobe.encoder.transformer import TransformerEncoder
-from spacy_depprobe.encoder.wordpieces import windows
 from spacy_depprobe.runtime import precisions
-from spacy_depprobe.runtime.precisions import HAS_ONEDNN
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import read_sentences
 
@@ -74,13 +73,13 @@ def test_every_word_of_a_long_sentence_is_encoded_in_context(family):
 @given(st.integers(0, 5), st.integers(1, 300), st.integers(1, 70))
 def test_windows_keep_each_piece_once_with_context_on_both_sides(start, length, size):
     found = list(windows(start, start + length, size))
-    assert [piece for window in found for piece in window.kept] == list(
+    assert [piece for window in found for piece in range(*window[2:])] == list(
         range(start, start + length)
     )
     for window in found:
         assert window.end - window.start <= size
-        assert window.kept.start - window.start >= (size // 4 if window.start > start else 0)
-        assert window.end - window.kept.stop >= (size // 4 if window.end < start + length else 0)
+        assert window.kept_start - window.start >= (size // 4 if window.start > start else 0)
+        assert window.end - window.kept_end >= (size // 4 if window.end < start + length else 0)
 
 
 def test_batches_are_bounded_by_wordpieces_and_barely_padded(tiny):
@@ -206,17 +205,23 @@ def test_the_chosen_gpu_is_used_whatever_the_ops_say(tiny, monkeypatch):
     assert TransformerEncoder(tiny).device == torch.device("cuda:1")
 
 
-def test_bert_runs_from_its_file_under_the_names_of_old_checkpoints(tiny, tmp_path):
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+@pytest.mark.parametrize(
+    ("family", "prefix"),
+    [("bert", "bert."), ("xlm-roberta", "roberta."), ("distilbert", "distilbert.")],
+)
+def test_berts_family_runs_from_its_file_under_published_names(family, prefix, precision, tmp_path):
+    tiny, tmp_path = make_encoder(tmp_path / "plain", family), tmp_path / "published"
     shutil.copytree(tiny, tmp_path, dirs_exist_ok=True)
     old = {
-        "bert." + name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): value
+        prefix + name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): value
         for name, value in safetensors.torch.load_file(f"{tiny}/model.safetensors").items()
     }
     safetensors.torch.save_file(old, tmp_path / "model.safetensors")
-    encoder, loaded = TransformerEncoder(str(tmp_path)), TransformerEncoder(tiny)
+    encoder, loaded = (TransformerEncoder(str(f), precision=precision) for f in (tmp_path, tiny))
     loaded.load([DEPTH])
     for layer in (1, 3, 0):
         numpy.testing.assert_array_equal(
             *(e.encode(SENTENCES, [layer])[layer] for e in (encoder, loaded))
         )
-    assert encoder.layer is None or not HAS_ONEDNN
+    assert encoder.module is None

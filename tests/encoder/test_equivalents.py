@@ -2,6 +2,7 @@ import unicodedata
 
 import numpy
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from support import make_encoder
@@ -39,7 +40,7 @@ def test_a_character_that_the_vocabulary_lacks_is_read_as_its_plain_equivalent(
 ):
     found, expected = encoder.wordpiecer.split([(typed, plain)])
     assert found == expected
-    assert encoder.tokenizer.unk_token_id not in found
+    assert encoder.vocabulary.special_ids["unk_token"] not in found
     assert encoder.split_text(typed)[0] == tuple(f"\t{piece}" for piece in expected)
 
 
@@ -78,7 +79,7 @@ def test_pieces_are_encoded_and_stored_in_their_own_context(family, tmp_path, ca
         "Unbelievable, isn't it?",
     )
     pieces, _ = encoder.split_text(text)
-    inputs = encoder.tokenizer(text, return_tensors="pt").input_ids
+    inputs = torch.tensor([encoder.vocabulary.tokenizer.encode(text).ids])
     expected = encoder.load([4])(inputs).last_hidden_state[0, 1:-1].detach().numpy()
     numpy.testing.assert_allclose(encoder.encode([pieces], [4])[4], expected, atol=1e-4)
     stored = FeatureStore(encoder).encode([pieces], [4])[4]

@@ -53,8 +53,8 @@ def test_it_is_reduced_once_and_again_if_damaged_or_retrained(cache, tmp_path, m
     file.write_bytes(file.read_bytes()[:-99] + bytes(99))
     numpy.testing.assert_array_equal(vectors(folder), first)
     with monkeypatch.context() as patch:
-        patch.delattr(Checkpoint, "load_transformer")
-        patch.delattr(Checkpoint, "load_tokenizer")
+        patch.delattr(Checkpoint, "load_module")
+        patch.delattr(Checkpoint, "load_vocabulary")
         numpy.testing.assert_array_equal(vectors(folder), first)
     assert abs(vectors(make_encoder(folder, seed=3)) - first).mean() > 0.3
 

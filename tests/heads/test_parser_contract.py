@@ -167,7 +167,7 @@ def test_the_config_files_are_what_the_command_prints(name):
 def test_probes_keep_their_arrays_on_the_device(name, mix, tiny, monkeypatch):
     settings, ops = Settings(parser=name, encoder=tiny, mix=mix), StrictOps()
     expected = fit(settings, epochs=1)
-    for place in ("thinc.model", "spacy_depprobe.encoder.base", "spacy_depprobe.encoder.opening"):
+    for place in ("thinc.model", "spacy_depprobe.encoder.base"):
         monkeypatch.setattr(f"{place}.get_current_ops", lambda: ops)
     monkeypatch.setattr("thinc.optimizers.get_array_ops", lambda array: ops)
     model = fit(settings, epochs=1)

@@ -46,7 +46,7 @@ def test_a_warm_store_never_loads_the_encoder(tiny):
     fetch(tiny)
     store = FeatureStore(TransformerEncoder(tiny))
     store.encode(SENTENCES, [2])
-    assert store.encoder.layer is None
+    assert store.encoder._runner is None
 
 
 def test_another_encoder_revision_or_precision_is_encoded_afresh(tiny, tmp_path):

@@ -2,14 +2,12 @@
 
 import numpy
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from ...runtime.lstm import run_both_ways
-from ..batch import Ints
-from .lstm_gradient import train_both_ways
+from ...runtime.tensors import CPU, Ints, to_tensor
+from .lstm_training import train_both_ways
 
-#: For fewer words than this, laying out the weights takes longer than it saves.
-_MANY_WORDS = 512
 #: A table with more rows than this takes longer to update whole than a batch takes to learn.
 _MANY_ROWS = 2**16
 
@@ -31,8 +29,8 @@ class Network(nn.Module):
     def drop(self, values: Tensor) -> Tensor:
         return _dropped(values, self.dropout_rate) if self.training else values
 
-    def tensor(self, array: numpy.ndarray) -> Tensor:
-        return torch.from_numpy(array).to(next(self.parameters()).device)
+    def tensor(self, array: NDArray[numpy.generic]) -> Tensor:
+        return to_tensor(array, next(self.parameters()).device)
 
 
 def summed_rows(table: Tensor, rows: Tensor, weights: Tensor | None) -> Tensor:
@@ -58,26 +56,16 @@ class BiLstm(nn.Module):
     ) -> Tensor:
         """Given ``rows``, the inputs are ``values[rows]``."""
         if not self.layers:
-            return values if rows is None else values[torch.from_numpy(rows).to(values.device)]
+            return values if rows is None else values[to_tensor(rows, values.device)]
+        # Packed as torch packs them: step by step, the longest sequence first.
         step = numpy.arange(lengths.sum()) - numpy.repeat(numpy.cumsum(lengths) - lengths, lengths)
         by_step = numpy.lexsort((-numpy.repeat(lengths, lengths), step))
         sizes, rows = numpy.bincount(step), by_step if rows is None else rows[by_step]
-        is_predicting = not self.training and not torch.is_grad_enabled()
-        if is_predicting and values.is_cpu and len(rows) >= _MANY_WORDS:
-            states = values.numpy()
-            for layer in self.layers:
-                states, rows = run_both_ways(layer, states, rows, sizes), None
-            return torch.from_numpy(states.take(by_step.argsort(), axis=0))
-        values, places = (
-            values.index_select(0, torch.from_numpy(rows).to(values.device)),
-            by_step.argsort(),
-        )
-        opposite = numpy.arange(len(step)) + numpy.repeat(lengths, lengths) - 1 - 2 * step
-        mirror = torch.from_numpy(places[opposite[by_step]])
+        values = values.index_select(0, to_tensor(rows, values.device))
         for layer in self.layers:
             if self.training and values.is_cpu:
-                values = train_both_ways(layer, values, sizes, mirror)
+                values = train_both_ways(layer, values, sizes)
             else:
-                values = layer(nn.utils.rnn.PackedSequence(values, torch.from_numpy(sizes)))[0].data
+                values = layer(nn.utils.rnn.PackedSequence(values, to_tensor(sizes, CPU)))[0].data
             values = _dropped(values, dropout_rate) if self.training else values
-        return values.index_select(0, torch.from_numpy(places).to(values.device))
+        return values.index_select(0, to_tensor(by_step.argsort(), values.device))

@@ -9,7 +9,7 @@ import numpy
 import torch
 from torch import Tensor, nn
 
-from ..batch import Ints
+from ...runtime.tensors import CPU, Ints, to_tensor
 
 
 def _steps(sizes: Ints) -> list[tuple[slice, slice | None]]:
@@ -45,7 +45,7 @@ class _Unrolled(torch.autograd.Function):
         return states
 
     @staticmethod
-    def backward(ctx: Any, *gradients: Any) -> tuple[Tensor, Tensor, None]:
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
         gates, cells, states, weight = ctx.saved_tensors
         enter, forget, new, leave = gates.chunk(4, dim=1)
         sizes, first = ctx.sizes, int(ctx.sizes[0])
@@ -73,13 +73,21 @@ class _Unrolled(torch.autograd.Function):
         return d_gates, d_gates[first:].T @ states.index_select(0, earlier), None
 
 
-def train_both_ways(layer: Any, values: Tensor, sizes: Ints, mirror: Tensor) -> Tensor:
-    """The states of a packed sequence. ``mirror`` gives its rows with each sequence reversed."""
+def _mirrored_rows(sizes: Ints) -> Tensor:
+    """The rows of a packed sequence, with each of its sequences reversed."""
+    starts, step = sizes.cumsum() - sizes, numpy.arange(len(sizes)).repeat(sizes)
+    sequence = numpy.arange(len(step)) - starts[step]
+    lengths = numpy.bincount(sequence)
+    return to_tensor(starts[lengths[sequence] - 1 - step] + sequence, CPU)
 
-    def run(inputs: Tensor, of_input: Tensor, of_state: Tensor, *biases: Tensor) -> Any:
+
+def train_both_ways(layer: nn.LSTM, values: Tensor, sizes: Ints) -> Tensor:
+    """The states of a packed sequence, which has ``sizes`` rows at each step."""
+
+    def run(inputs: Tensor, of_input: Tensor, of_state: Tensor, *biases: Tensor) -> Tensor:
         given = nn.functional.linear(inputs, of_input, biases[0] + biases[1])
         return _Unrolled.apply(given, of_state.to(given.dtype), sizes)
 
-    forward, backward = layer.all_weights
+    (forward, backward), mirror = layer.all_weights, _mirrored_rows(sizes)
     mirrored = run(values.index_select(0, mirror), *backward).index_select(0, mirror)
     return torch.cat([run(values, *forward), mirrored], dim=1)

@@ -1,0 +1,45 @@
+import numpy
+import pytest
+import torch
+
+from spacy_depprobe.heads.networks.base import BiLstm, Network
+
+LENGTHS = [[1], [1, 1], [4], [3, 1, 7, 3, 2], list(range(1, 40))]
+
+
+def torchs_states(lstm, values, lengths):
+    """Each sequence by itself."""
+    for layer in lstm.layers:
+        values = torch.cat([layer(sequence)[0] for sequence in values.split(lengths)])
+    return values
+
+
+@pytest.mark.parametrize("lengths", LENGTHS)
+@pytest.mark.parametrize("is_repeated", [False, True])
+def test_each_sequence_of_a_batch_gets_the_states_that_it_would_alone(lengths, is_repeated):
+    torch.manual_seed(0)
+    lstm, values = BiLstm(7, width=5, layers=2).eval(), torch.randn(sum(lengths), 7)
+    rows = numpy.arange(len(values)) % 3 if is_repeated else None
+    expected = torchs_states(lstm, values[rows] if is_repeated else values, lengths)
+    torch.testing.assert_close(lstm(values, numpy.array(lengths), 0.0, rows), expected)
+
+
+@pytest.mark.parametrize("lengths", LENGTHS[:-1])
+def test_training_gets_the_states_and_gradients_that_torch_gives(lengths):
+    torch.manual_seed(0)
+    lstm, values = BiLstm(5, width=3, layers=2), torch.randn(sum(lengths), 5, requires_grad=True)
+    pull = torch.randn(sum(lengths), 6)
+    found, expected = (
+        [states, *torch.autograd.grad(states, [values, *lstm.parameters()], pull)]
+        for states in (lstm(values, numpy.array(lengths), 0), torchs_states(lstm, values, lengths))
+    )
+    torch.testing.assert_close(found, expected)
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    network = Network()
+    network.dropout_rate = 0.3
+    dropped = network.drop(torch.ones(9999, 5))
+    assert (dropped == 0).float().mean(dim=0).tolist() == pytest.approx([0.3] * 5, abs=0.02)
+    assert dropped.max() == pytest.approx(1 / 0.7)
