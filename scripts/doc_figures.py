@@ -1,13 +1,12 @@
 """Draw the manual's layer curves from docs/results, and the README's parse."""
 
 from doc_tables import DOCS, model_sweeps
-from matplotlib import rc_context
 
 from spacy_depprobe import load
 from spacy_depprobe.pipeline.exporting import sentences_of
 from spacy_depprobe.report.arcs import draw_tree
 from spacy_depprobe.report.charts import Curves, Line, points
-from spacy_depprobe.report.figures import STYLE, draw, figure_bytes
+from spacy_depprobe.report.figures import figure_files
 
 
 def panels() -> dict[str, dict[str, Line]]:
@@ -26,6 +25,5 @@ if __name__ == "__main__":
     [parse] = sentences_of(load("fr")("Le vieux chat du voisin regarde les oiseaux."))
     picture = draw_tree(parse.words, parse.tree.heads, parse.tree.labels, tags=parse.tags)
     (DOCS / "images" / "parse.svg").write_text(picture, "utf-8")
-    with rc_context(STYLE):
-        figure = draw(Curves("DepProbe on each layer (dev)", "relative depth", panels()))
-        (DOCS / "images" / "models.svg").write_bytes(figure_bytes(figure, "svg"))
+    chart = Curves("DepProbe on each layer (dev)", "relative depth", panels())
+    (DOCS / "images" / "models.svg").write_bytes(figure_files(chart)["svg"])

@@ -6,7 +6,7 @@ or in language_tables.py.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -15,7 +15,7 @@ import language_tables
 import numpy
 from scipy.interpolate import make_interp_spline
 
-from spacy_depprobe.report.summaries import short_names
+from spacy_depprobe.report.summaries.parts import treebank_labels
 from spacy_depprobe.report.tables import format_cell
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -44,6 +44,10 @@ PREDICTORS = {
 
 def load(name: str) -> Any:
     return json.loads((DOCS / "results" / f"{name}.json").read_bytes())
+
+
+def short_names(names: Iterable[str]) -> list[str]:
+    return list(treebank_labels(names).values())
 
 
 def spread(scores: Any, metric: str, digits: int = 1) -> str:
@@ -197,10 +201,10 @@ def model_sweeps() -> Iterator[tuple[str, str, str, Any, Any]]:
         sweeps = {(each["encoder"], each["treebank"]): each for each in result["sweeps"]}
         for (encoder, treebank), sweep in sweeps.items():
             if not encoder.startswith("random:"):
-                controls = sweep.get("controls")
-                twin = controls or {"random": sweeps[f"random:{encoder}", treebank]["layers"]}
+                twin = sweep.get("controls", {}).get("random")
+                twin = twin or sweeps[f"random:{encoder}", treebank]["layers"]
                 names = (path.parent.name, result["settings"]["pooling"], *short_names([treebank]))
-                yield (*names, sweep["layers"], twin["random"])
+                yield (*names, sweep["layers"], twin)
 
 
 def models() -> Rows:
@@ -340,7 +344,7 @@ def annotation_round() -> Rows:
 def _markdown(name: str) -> str:
     header, *rows = (vars(language_tables) | globals())[name]()
     lines = (header, ["---"] * len(header), *rows)
-    return "".join(f"| {' | '.join(format_cell(c, 1) for c in line)} |\n" for line in lines)
+    return "".join(f"| {' | '.join(format_cell(c) for c in line)} |\n" for line in lines)
 
 
 def filled(page: str) -> str:

@@ -21,18 +21,17 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import matplotlib
 import numpy
 
+from spacy_depprobe.analysis.measurements import Estimate
 from spacy_depprobe.annotation import find_suspects, mark_doubtful, select_sentences
 from spacy_depprobe.annotation.selecting import MARK
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.encoder.opening import make_encoder
 from spacy_depprobe.model import ParsingModel, predict
 from spacy_depprobe.model.evaluation import evaluate_models
-from spacy_depprobe.report.charts import Curves, lines
-from spacy_depprobe.report.figures import STYLE, draw, figure_bytes
-from spacy_depprobe.report.tables import Estimate
+from spacy_depprobe.report.charts import Curves, Points, lines
+from spacy_depprobe.report.figures import figure_files
 from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.system.files import read_json, write_json, write_text
 from spacy_depprobe.training import Learner, TrainingData, fit
@@ -216,15 +215,14 @@ def plot(results: str, output: str) -> None:
     titles = {"random": "random choice", "select": "select", "marked": "select, marked arcs only"}
     panels = {}
     for name, ways in read_json(results)["treebanks"].items():
-        curves: dict[str, dict[float, Estimate]] = {title: {} for title in titles.values()}
+        curves: dict[str, Points] = {title: [] for title in titles.values()}
         for way, title in titles.items():
             for seeds in zip(*ways[way], strict=True):
                 words, las = ([each[key] for each in seeds] for key in ("words", "las"))
-                curves[title][fmean(words)] = Estimate(fmean(las), min(las), max(las))
+                curves[title].append((fmean(words), Estimate(fmean(las), min(las), max(las))))
         panels[f"LAS, {name.removeprefix('UD_')}"] = lines(curves)
-    with matplotlib.rc_context(STYLE):
-        chart = Curves("Building a treebank from arcprobe-multilingual", "words annotated", panels)
-        Path(output).write_bytes(figure_bytes(draw(chart), "png"))
+    chart = Curves("Building a treebank from arcprobe-multilingual", "words annotated", panels)
+    Path(output).write_bytes(figure_files(chart)["png"])
 
 
 if __name__ == "__main__":

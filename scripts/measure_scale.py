@@ -15,7 +15,8 @@ import numpy
 from spacy_depprobe.cli import main
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.studies import Plan
-from spacy_depprobe.studies.jobs import dev_scores, jobs_by_seed
+from spacy_depprobe.studies.jobs import jobs_by_seed
+from spacy_depprobe.studies.outcomes import dev_outcome
 from spacy_depprobe.system.files import write_json
 from spacy_depprobe.treebank import open_treebank
 
@@ -33,7 +34,7 @@ def rescale(folder: Path, factor: float) -> None:
 def score_probes(treebank: str, encoder: str) -> dict[str, Any]:
     plans = {name: Plan(settings=Settings(parser=name, encoder=encoder)) for name in PROBES}
     opened = open_treebank(treebank)
-    return {name: dev_scores(jobs_by_seed(plan, opened)[0]) for name, plan in plans.items()}
+    return {name: dev_outcome(jobs_by_seed(plan, opened)[0]).scores for name, plan in plans.items()}
 
 
 def measure(treebank: str, encoder: str, scratch: Path) -> dict[str, Any]:

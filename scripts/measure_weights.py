@@ -5,12 +5,12 @@ Usage: measure_weights.py SMALL13 OUTPUT.json
 
 import sys
 from pathlib import Path
+from statistics import fmean, stdev
 
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.model import ParsingModel, load_weights
 from spacy_depprobe.model.evaluation import evaluate_models
 from spacy_depprobe.studies.jobs import store_for
-from spacy_depprobe.studies.plan import summarise
 from spacy_depprobe.system.files import write_json
 from spacy_depprobe.training import Learner, TrainingData, fit
 from spacy_depprobe.treebank import Treebank, find_treebanks
@@ -37,7 +37,8 @@ def after_training(treebank: Treebank, size: int, *, adapt: bool) -> list[float]
     settings = Settings(parser="arcprobe", keep_subtypes=False)
     learners = (Learner(settings, settings.kind.recipe, seed, earlier) for seed in SEEDS)
     models = [fit(learner, data, store=store_for(ARCPROBE)) for learner in learners]
-    return [each["las"] for each in summarise(test_scores(models, treebank))]
+    scores = [each["las"] for each in test_scores(models, treebank)]
+    return [fmean(scores), stdev(scores)]
 
 
 def measure(root: Path, output: Path) -> None:

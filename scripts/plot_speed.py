@@ -12,7 +12,7 @@ def draw() -> Figure:
     axes = figure.subplots()
     for name, entry in load("speed/pipelines")["pipelines"].items():
         point, is_peer = (entry["words_per_second"], entry["scores"]["las"]), "peer" in name
-        axes.plot(*point, "s" if is_peer else "o", color=COLOURS[is_peer])
+        axes.plot(*point, "s" if is_peer else "o", color=COLOURS[is_peer], markersize=6)
         below = name in ("peer", "bfloat16")
         axes.annotate(
             PIPELINES[name],

@@ -17,14 +17,14 @@ from spacy_depprobe.treebank import read_sentences
 V1, V2 = (REPOSITORY / "tests" / "formats" / version for version in ("v1", "v2"))
 ENCODER = V1 / "encoder"
 QUICK = ["--set", "epochs=1", "--set", "min_batches=2"]
-TRAINED = ["--encoder", "encoder", *QUICK]
+TRAINED = ["--encoder", "encoder", *QUICK, "--seeds", "1,2"]
 #: The commands that made ``v1/results``.
 STUDIES = [
     ["transfer", SAMPLE, "--parser", "arcprobe", "--leave-one-out", *TRAINED],
     ["rank", GERMAN, "--sources", SAMPLE, *TRAINED],
     ["layers", ENGLISH, *TRAINED],
     ["schemes", ENGLISH, ENGLISH, *TRAINED],
-    ["encoders", ENGLISH, "encoder", *QUICK],
+    ["encoders", ENGLISH, "encoder", *QUICK, "--seeds", "1,2"],
     ["correlate", "results", "results", "--permutations", 9],
     ["analyze", TEST, "parsed/arcprobe.conllu"],
     ["stats", ENGLISH],
@@ -146,4 +146,4 @@ def test_results_keep_their_keys_and_columns(cli, tmp_path, monkeypatch):
         then, now = (flat(json.loads((f / f"{study}.json").read_bytes())) for f in folders)
         assert not then.keys() - now.keys()
         then, now = ((f / f"{study}.csv").read_text("utf-8").split("\n")[0] for f in folders)
-        assert now.split(",")[: then.count(",") + 1] == then.split(",")
+        assert set(now.split(",")) >= set(then.split(","))

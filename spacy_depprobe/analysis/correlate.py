@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import numpy
 
-from ..config.registry import METRICS
 from ..system.errors import DepProbeError, logger
 from .correlation import (
     Values,
@@ -20,10 +18,10 @@ from .correlation import (
     two_sided_p,
     weighted_tau,
 )
-from .matrices import read_matrices
+from .matrices import files_in, read_matrices
 from .provenance import header
 from .results import check_output, save_result
-from .schema import CorrelateResult, Matrix, Row
+from .schema import METRICS, CorrelateResult, Matrix, Predictor, PredictorTest
 
 _Cell = tuple[str, str]
 
@@ -37,84 +35,66 @@ def _values(matrix: Matrix, cells: Sequence[_Cell]) -> Values:
     return numpy.array([matrix[source][target] for source, target in cells], dtype=float)
 
 
-def _by_target(predictor: Matrix, reference: Matrix, count: int, rng: Any) -> Row:
-    """A user chooses among the other languages' treebanks, so the diagonal is left out."""
-    cells, targets, nulls = _cells(predictor, reference), Row(), []
-    for target in sorted({target for _, target in cells}):
-        own = [cell for cell in cells if cell[1] == target and cell[0] != target]
-        x, y = _values(predictor, own), _values(reference, own)
-        if correlation := pearson(x, y):
-            targets[target] = {
-                "rho": correlation["rho"],
-                "tau": weighted_tau(x, y),
-                "pick": own[x.argmax()][0],
-                "lost": float(y.max() - y[x.argmax()]),
-            }
-            nulls.append(shuffled_taus(x, y, count, rng))
-    if not targets:
-        return {"targets": {}}
-    means = {
-        f"target_{name}": fmean(t[name] for t in targets.values())
-        for name in ("rho", "tau", "lost")
-    }
-    p = two_sided_p(means["target_tau"], numpy.mean(nulls, axis=0))
-    return {**means, "target_tau_p": p, "targets": targets}
-
-
-def _assess(name: str, predictor: Matrix, reference: Matrix, count: int) -> Row | None:
+def _assess(name: str, predictor: Matrix, reference: Matrix, count: int) -> Predictor | None:
     cells, rng = _cells(predictor, reference), numpy.random.default_rng(0)
     x, y = _values(predictor, cells), _values(reference, cells)
     if missing := sorted(set(_cells(reference)) - set(cells) - {(s, s) for s in reference}):
-        logger.warning(
-            "%s lacks %d of the reference's pairs, such as %s on %s.",
-            name,
-            len(missing),
-            *missing[0],
-        )
+        message = "%s lacks %d of the reference's pairs, such as %s on %s."
+        logger.warning(message, name, len(missing), *missing[0])
     correlation = pearson(x, y)
     if correlation is None:
-        logger.warning(
-            "Leaving out %s: it needs three pairs in common, with scores that vary.", name
-        )
+        message = "Leaving out %s: it needs three pairs in common, with scores that vary."
+        logger.warning(message, name)
         return None
     tau = weighted_tau(x, y)
-    return {
+    found: Predictor = {
         "predictor": name,
         "pairs": len(cells),
         "rho": correlation["rho"],
         "rho_p": correlation["p"],
         "tau": tau,
         "tau_p": two_sided_p(tau, shuffled_taus(x, y, count, rng)),
-        **_by_target(predictor, reference, count, rng),
+        "targets": {},
     }
+    shuffled = []
+    for target in sorted({target for _, target in cells}):
+        # A user chooses among the other languages' treebanks, so the diagonal is left out.
+        own = [cell for cell in cells if cell[1] == target and cell[0] != target]
+        x, y = _values(predictor, own), _values(reference, own)
+        if correlation := pearson(x, y):
+            found["targets"][target] = {
+                "rho": correlation["rho"],
+                "tau": weighted_tau(x, y),
+                "pick": own[x.argmax()][0],
+                "lost": float(y.max() - y[x.argmax()]),
+            }
+            shuffled.append(shuffled_taus(x, y, count, rng))
+    if targets := found["targets"].values():
+        found["target_rho"] = fmean(each["rho"] for each in targets)
+        found["target_tau"] = fmean(each["tau"] for each in targets)
+        found["target_lost"] = fmean(each["lost"] for each in targets)
+        found["target_tau_p"] = two_sided_p(found["target_tau"], numpy.mean(shuffled, axis=0))
+    return found
 
 
 def _compare(
-    rows: Sequence[Row], matrices: dict[str, Matrix], reference: Matrix, count: int
-) -> Row:
-    first, second = (matrices[row["predictor"]] for row in rows)
-    cells, rng = _cells(first, second, reference), numpy.random.default_rng(0)
-    a, b, y = (_values(matrix, cells) for matrix in (first, second, reference))
+    first: Predictor, second: Predictor, matrices: dict[str, Matrix], reference: Matrix, count: int
+) -> PredictorTest:
+    three = (matrices[first["predictor"]], matrices[second["predictor"]], reference)
+    a, b, y = (_values(matrix, _cells(*three)) for matrix in three)
     gaps = [
-        found["tau"] - rows[1]["targets"][target]["tau"]
-        for target, found in rows[0]["targets"].items()
-        if target in rows[1]["targets"]
+        found["tau"] - second["targets"][target]["tau"]
+        for target, found in first["targets"].items()
+        if target in second["targets"]
     ]
-    usable = can_correlate(a, b, y)
+    usable, rng = can_correlate(a, b, y), numpy.random.default_rng(0)
     return {
-        "a": rows[0]["predictor"],
-        "b": rows[1]["predictor"],
+        "a": first["predictor"],
+        "b": second["predictor"],
         "rho_p": rho_difference_p(a, b, y) if usable else None,
         "tau_p": tau_difference_p(a, b, y, count, rng) if usable else None,
         "target_tau_p": sign_flip_p(gaps, count, rng) if gaps else None,
     }
-
-
-def _files_in(given: str | Path) -> list[Path]:
-    path = Path(given)
-    if not path.is_dir():
-        return [path]
-    return sorted(path.glob("transfer.json")) or sorted(path.rglob("rank.json"))
 
 
 def correlate(
@@ -143,19 +123,18 @@ def correlate(
             f"No predictor has three (source, target) pairs in common with {reference}: "
             "both must use the treebank folders' names"
         )
-    files = [file for given in (reference, *predictors) for file in _files_in(given)]
+    files = [file for given in (reference, *predictors) for file in files_in(Path(given))]
     # A parser without labels has no LAS, so its own metric was read.
     if files[0].suffix == ".json":
         metric = next((m for m in METRICS if reference_name.endswith(f" {m.upper()}")), metric)
     result: CorrelateResult = {
-        **header("correlate", command, files),
+        "study": "correlate",
+        **header(command, files),
         "reference": reference_name,
         "metric": metric,
         "permutations": permutations,
         "predictors": rows,
-        "differences": [
-            _compare((rows[0], row), matrices, truth, permutations) for row in rows[1:]
-        ],
+        "differences": [_compare(rows[0], row, matrices, truth, permutations) for row in rows[1:]],
     }
     save_result(output, result, ({k: v for k, v in row.items() if k != "targets"} for row in rows))
     return result

@@ -1,21 +1,23 @@
 """Correlations and their tests. A statistic that the data cannot give is None."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy
+from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import stats
+
+from .schema import Correlation
 
 Values = NDArray[numpy.float64]
 _CELLS_AT_ONCE = 1 << 22
 
 
-def can_correlate(*series: Any) -> bool:
+def can_correlate(*series: Values) -> bool:
     return all(len(values) >= 3 and numpy.ptp(values) > 0 for values in series)
 
 
-def pearson(x: Any, y: Any) -> dict[str, float] | None:
+def pearson(x: Values, y: Values) -> Correlation | None:
     if not can_correlate(x, y):
         return None
     found = stats.pearsonr(x, y)
@@ -54,7 +56,7 @@ def two_sided_p(observed: float, null: Values) -> float:
     return float((1 + (numpy.abs(null) >= abs(observed) - 1e-12).sum()) / (1 + len(null)))
 
 
-def shuffled_taus(x: Values, y: Values, count: int, rng: numpy.random.Generator) -> Values:
+def shuffled_taus(x: Values, y: Values, count: int, rng: Generator) -> Values:
     return weighted_taus(rng.permuted(numpy.tile(x, (count, 1)), axis=1), y)
 
 
@@ -71,9 +73,7 @@ def rho_difference_p(a: Values, b: Values, y: Values) -> float | None:
     return float(2 * stats.t.sf(abs(t), n - 3))
 
 
-def tau_difference_p(
-    a: Values, b: Values, y: Values, count: int, rng: numpy.random.Generator
-) -> float:
+def tau_difference_p(a: Values, b: Values, y: Values, count: int, rng: Generator) -> float:
     """A permutation test that swaps the two predictors' ranks, pair by pair."""
     a, b = stats.rankdata(a), stats.rankdata(b)
     swap = rng.random((count, len(y))) < 0.5
@@ -81,6 +81,6 @@ def tau_difference_p(
     return two_sided_p(weighted_tau(a, y) - weighted_tau(b, y), null)
 
 
-def sign_flip_p(differences: Sequence[float], count: int, rng: numpy.random.Generator) -> float:
+def sign_flip_p(differences: Sequence[float], count: int, rng: Generator) -> float:
     null = (rng.choice([-1, 1], (count, len(differences))) * differences).mean(axis=1)
     return two_sided_p(float(numpy.mean(differences)), null)

@@ -3,12 +3,13 @@
 import csv
 import math
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..system.errors import DepProbeError, logger
-from ..system.files import read_json, read_lines
+from ..system.files import read_lines
 from .results import FORMULA_STARTS, find_results, read_result
-from .schema import Matrix
+from .schema import METRICS, Matrix, RankResult, TransferResult
 
 _NO_VALUE = ("", "-", "–", "—", "na", "n/a", "nan")
 _GROUPED_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2},[0-9]{3}")
@@ -120,29 +121,29 @@ def read_csv_matrix(path: str | Path, *, metric: str) -> Matrix:
     return matrix
 
 
-def read_matrices(path: str | Path, *, metric: str) -> dict[str, Matrix]:
-    """Every predictor in a CSV file, a ``transfer`` result or a folder of ``rank`` results.
+def files_in(path: Path) -> list[Path]:
+    """A folder stands for its ``transfer`` result, or else for all the ``rank`` results in it."""
+    if not path.is_dir():
+        return [path]
+    return list(path.glob("transfer.json")) or find_results(path, "rank")
 
-    The parser's own scores come first. Higher means better, so angles are negated.
-    """
-    path = Path(path)
-    if (path / "transfer.json").is_file():
-        path /= "transfer.json"
-    if path.is_dir():
-        ranked = Matrix()
-        for result in map(read_result, reversed(find_results(path, "rank"))):
-            for row in result["ranking"]:
-                ranked.setdefault(row["source"], {})[result["target"]] = row["score"]
-        if not ranked:
-            raise DepProbeError(f"{path} holds neither transfer.json nor any rank.json")
-        return {path.absolute().name: ranked}
-    if path.suffix.lower() != ".json":
-        return {path.stem: read_csv_matrix(path, metric=metric)}
-    result = read_json(path)
-    if result.get("study") != "transfer":
-        raise DepProbeError(f"{path} is not the result of `depprobe transfer`")
-    parser = result["parser"]
-    own = metric if result["metric"] == "las" or metric in ("uas", "uuas") else result["metric"]
+
+def _from_rankings(results: Iterable[RankResult]) -> Matrix:
+    matrix, targets = Matrix(), set()
+    for result in results:
+        if (target := result["target"]) in targets:
+            logger.warning("%s is ranked more than once: reading the first result found.", target)
+            continue
+        targets.add(target)
+        for row in result["ranking"]:
+            matrix.setdefault(row["source"], {})[target] = row["score"]
+    return matrix
+
+
+def _from_transfer(result: TransferResult, metric: str) -> dict[str, Matrix]:
+    parser, own = result["parser"], result["metric"]
+    if own == "las" or metric in ("uas", "uuas"):
+        own = next((each for each in METRICS if each == metric), own)
     matrices = {f"{parser} {own.upper()}": result[own]}
     if result.get("agreement"):
         matrices[f"{parser} agreement"] = result["agreement"]
@@ -150,3 +151,21 @@ def read_matrices(path: str | Path, *, metric: str) -> dict[str, Matrix]:
         negated = {s: {t: -angle for t, angle in row.items()} for s, row in angles.items()}
         matrices[f"{parser} {kind} angle"] = negated
     return matrices | ({"lang2vec": result["lang2vec"]} if result["lang2vec"] else {})
+
+
+def read_matrices(path: str | Path, *, metric: str) -> dict[str, Matrix]:
+    """Every predictor in a CSV file, a ``transfer`` result or a folder of ``rank`` results.
+
+    The parser's own scores come first. Higher means better, so angles are negated.
+    """
+    path = Path(path)
+    if not path.is_dir() and path.suffix.lower() != ".json":
+        return {path.stem: read_csv_matrix(path, metric=metric)}
+    results = [read_result(file) for file in files_in(path)]
+    if not results:
+        raise DepProbeError(f"{path} holds neither transfer.json nor any rank.json")
+    if (first := results[0])["study"] == "transfer":
+        return _from_transfer(first, metric)
+    if not path.is_dir():
+        raise DepProbeError(f"{path} is not the result of `depprobe transfer`")
+    return {path.absolute().name: _from_rankings(r for r in results if r["study"] == "rank")}

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..system.code import code_fingerprint
 from ..system.files import checksum
 from ..system.version import __version__
-from .schema import Header, Row
+from .schema import Header
 
 _LIBRARIES = ("numpy", "scipy", "spacy", "thinc", "tokenizers", "torch", "transformers")
 
@@ -20,11 +20,10 @@ def _text(name: str | Path) -> str:
 
 
 def header(
-    study: str, command: Sequence[str], files: Iterable[str | Path], encoders: Iterable[Row] = ()
+    command: Sequence[str], files: Iterable[str | Path], encoders: Iterable[dict[str, object]] = ()
 ) -> Header:
     """The fields that every result starts with. A call from Python has no ``command``."""
     return {
-        "study": study,
         "version": __version__,
         "provenance": {
             "command": list(map(_text, command)) or None,

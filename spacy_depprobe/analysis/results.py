@@ -37,7 +37,7 @@ def write_csv(path: Path, rows: Rows) -> None:
     rows = list(rows)
     columns = list(dict.fromkeys(column for row in rows for column in row))
     text = io.StringIO()
-    table = [columns, *([row.get(column) for column in columns] for row in rows)]
+    table: list[Iterable[object]] = [columns, *(map(row.get, columns) for row in rows)]
     csv.writer(text).writerows(map(_as_text, cells) for cells in table)
     # The byte-order mark is how Excel knows UTF-8.
     write_text(path, ["\ufeff", text.getvalue()])
@@ -105,7 +105,10 @@ def save_result(
 
 
 def read_result(path: Path) -> Result:
-    return cast(Result, read_json(path))
+    result = read_json(path)
+    if result.get("study") not in STUDIES:
+        raise DepProbeError(f"{path} is not the result of a study")
+    return cast(Result, result)
 
 
 def find_results(folder: Path, study: str) -> list[Path]:

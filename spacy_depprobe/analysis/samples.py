@@ -1,13 +1,20 @@
-"""A sentence to draw in the report."""
+"""A parse's scores, with one of its sentences to draw in the report."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
+from ..scoring.metrics import Counts
 from ..treebank.sentence import Sentence
 from ..treebank.trees import Tree
-from .schema import Sample
+from .schema import Arcs, Sample, Scores
 
 _READABLE_LENGTH = 9
+
+
+class Outcome(NamedTuple):
+    scores: Scores
+    counts: Counts
+    sample: Sample
 
 
 def choose_sample(gold: Sequence[Sentence]) -> int:
@@ -15,7 +22,7 @@ def choose_sample(gold: Sequence[Sentence]) -> int:
     return min(range(len(gold)), key=lambda index: abs(len(gold[index]) - _READABLE_LENGTH))
 
 
-def _arcs(tree: Tree) -> dict[str, Any]:
+def _arcs(tree: Tree) -> Arcs:
     return {"heads": list(tree.heads), "labels": list(tree.labels_as_read or tree.labels)}
 
 

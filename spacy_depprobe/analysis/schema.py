@@ -1,20 +1,35 @@
 """What each study's result holds. These are plain dictionaries, and are saved as they are.
 
-Results of earlier releases lack ``provenance``, ``sweeps``, intervals and ties.
+A score's 95% interval is ``NAME_low`` to ``NAME_high``, and is None or absent if a single
+sentence was scored. Its ``spread`` over seeds is absent if there was a single seed. Results of
+release 0.1 have no ``provenance``, and intervals only in ``rank`` and on differences.
 """
 
-from collections.abc import Mapping
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict, cast, get_args
 
 Metric = Literal["las", "uas", "uuas", "rel_acc"]
-#: By name. Over seeds, a metric comes with ``NAME_spread``, ``NAME_low`` and ``NAME_high``.
+ScoreName = Literal[Metric, "root_acc", "head_ece", "distance_spearman", "depth_spearman"]
+METRICS: tuple[Metric, ...] = get_args(Metric)
+SCORE_NAMES: tuple[ScoreName, ...] = get_args(ScoreName)
+#: By name, with any ``NAME_spread``, ``NAME_low`` and ``NAME_high``.
 Scores = dict[str, float]
+#: Scores by name, and under ``spread`` their spreads by name.
+MeanScores = dict[str, float | Scores]
 #: ``matrix[source][target]``
 Matrix = dict[str, dict[str, float]]
-#: A row of a table, by column.
-Row = dict[str, Any]
-#: The result of any study.
-Result = Mapping[str, Any]
+
+
+class NamedScores(TypedDict, total=False):
+    """The :data:`Scores` that every parser has, in a record that holds other things too."""
+
+    las: float
+    uas: float
+    uuas: float
+    rel_acc: float
+
+
+def named(scores: Scores) -> NamedScores:
+    return cast(NamedScores, scores)
 
 
 class Provenance(TypedDict):
@@ -25,11 +40,10 @@ class Provenance(TypedDict):
     #: Each file read, and its SHA-256. A stream has none.
     data: dict[str, str | None]
     #: Each one's name, revision, fingerprint and depth.
-    encoders: list[Row]
+    encoders: list[dict[str, object]]
 
 
 class Header(TypedDict):
-    study: str
     version: str
     provenance: Provenance
 
@@ -39,29 +53,31 @@ class Training(TypedDict):
 
     parser: str
     seeds: list[int]
-    settings: dict[str, Any]
-    recipe: dict[str, Any]
+    settings: dict[str, object]
+    recipe: dict[str, object]
 
 
 class Study(Header, Training):
     metric: Metric
     #: How many of the models were still improving when their training ended.
-    still_improving: NotRequired[int]
+    still_improving: int
 
 
 class Ranked(TypedDict):
     score: float
-    low: float
-    high: float
+    low: float | None
+    high: float | None
     tied_with_best: bool
 
 
 class RankedSource(Ranked):
     source: str
-    significant_lead: float
+    #: How far apart two sources typically have to be to differ significantly.
+    significant_lead: float | None
 
 
 class RankResult(Study):
+    study: Literal["rank"]
     target: str
     method: Literal["gold", "agreement"]
     sentences: int
@@ -69,8 +85,9 @@ class RankResult(Study):
     joint_model: NotRequired[Training]
 
 
-class Controls(TypedDict):
-    #: Empty for an encoder that has no twin.
+class Controls(TypedDict, total=False):
+    """``adjacent`` is always measured, and the curves only when asked for."""
+
     random: list[Scores]
     control_task: list[Scores]
     selectivity: list[Scores]
@@ -88,93 +105,235 @@ class Curve(TypedDict):
 class Sweep(Curve):
     encoder: str
     #: For each metric that chose a layer: all layers whose intervals overlap that layer's.
-    tied_layers: dict[str, list[int]]
-    controls: NotRequired[Controls]
+    tied_layers: dict[Metric, list[int]]
+    controls: Controls
 
 
 class LayersResult(Study, Curve):
     """The fields of :class:`Curve` are those of the first sweep."""
 
+    study: Literal["layers"]
     sweeps: list[Sweep]
 
 
-class RankedEncoder(Ranked):
-    """Also has each dev score by its name."""
-
-    encoder: str
-    spread: float
-    layers: list[int]
-    tied_layers: dict[str, list[int]]
+class Cost(TypedDict):
     words_per_second: float
     pieces_per_word: float
     parameters: int
 
 
+class RankedEncoder(Ranked, NamedScores, Cost):
+    encoder: str
+    spread: NotRequired[float]
+    layers: list[int]
+    tied_layers: dict[Metric, list[int]]
+
+
 class EncodersResult(Study):
+    study: Literal["encoders"]
     treebank: str
     ranking: list[RankedEncoder]
     curves: dict[str, list[Scores]]
+    adjacent: Scores
+
+
+class Arcs(TypedDict):
+    heads: list[int]
+    labels: list[str]
 
 
 class Sample(TypedDict):
     words: list[str]
-    #: Each has ``heads`` and ``labels``.
-    gold: Row
-    predicted: Row
+    gold: Arcs
+    predicted: Arcs
     source: NotRequired[str]
 
 
-class LeftOut(TypedDict, total=False):
-    #: Like every mean here: scores by name, and their ``spread`` over seeds.
-    joint_mean: Row
-    joint: dict[str, Row]
-    joint_model: Training
-    agreement: Matrix
+class SavedModel(Training):
+    #: The number of sentences that it learnt from, by treebank.
+    treebanks: dict[str, int] | None
 
 
-class TransferResult(Study, LeftOut):
-    """Also has a matrix for each other score in ``spread``."""
-
-    sources: list[str]
-    targets: list[str]
+class TransferScores(TypedDict, total=False):
     las: Matrix
     uas: Matrix
     uuas: Matrix
     rel_acc: Matrix
+    root_acc: Matrix
+    head_ece: Matrix
+    distance_spearman: Matrix
+    depth_spearman: Matrix
     spread: dict[str, Matrix]
-    #: The ends of the interval of ``metric``.
+    #: The interval of the study's ``metric``.
     low: Matrix
     high: Matrix
-    #: Each source's scores on its own dev data, unless the models were trained elsewhere.
-    dev: NotRequired[dict[str, Row]]
-    in_language_mean: NotRequired[Row]
-    zero_shot_mean: NotRequired[Row]
+    in_language_mean: MeanScores
+    zero_shot_mean: MeanScores
+
+
+class LeftOut(TypedDict, total=False):
+    joint: dict[str, MeanScores]
+    joint_mean: MeanScores
+    joint_model: Training
+    agreement: Matrix
+
+
+class TransferResult(Study, TransferScores, LeftOut):
+    study: Literal["transfer"]
+    sources: list[str]
+    targets: list[str]
     samples: dict[str, Sample]
     angles: dict[str, Matrix]
     lang2vec: Matrix
-    #: For saved models: each one's :class:`Training`, and the ``treebanks`` it learnt from.
-    models: NotRequired[dict[str, Row]]
+    #: Each source's scores on its own dev data; or, if it was trained elsewhere, how.
+    dev: NotRequired[dict[str, MeanScores]]
+    models: NotRequired[dict[str, SavedModel]]
+
+
+class Correlation(TypedDict):
+    rho: float
+    p: float
+
+
+class TagGap(TypedDict):
+    tag: str
+    words: int
+    uas_a: float
+    uas_b: float
+    difference: float
+
+
+class SchemePair(TypedDict):
+    a: str
+    b: str
+    uas_a: float
+    uas_b: float
+    difference: float
+    interval: list[float | None]
+    uas_a_low: float | None
+    uas_a_high: float | None
+    uas_b_low: float | None
+    uas_b_high: float | None
+    difference_low: float | None
+    difference_high: float | None
+    split: Literal["test", "dev"]
+    height_a: float
+    height_b: float
+    height_correlation: Correlation | None
+    #: Each has its ``layer``, and ``uas_a``, ``uas_b`` and ``difference``.
+    by_layer: list[Scores]
+    by_tag: list[TagGap]
+    #: For each scheme: the share that each input of the first seed's probe takes from each layer.
+    mix: list[dict[str, dict[int, float]]]
 
 
 class SchemesResult(Study):
-    pairs: list[Row]
-    height_correlation: Scores | None
+    study: Literal["schemes"]
+    pairs: list[SchemePair]
+    height_correlation: Correlation | None
+
+
+class TargetPrediction(TypedDict):
+    rho: float
+    tau: float
+    pick: str
+    lost: float
+
+
+class Predictor(TypedDict):
+    predictor: str
+    pairs: int
+    rho: float
+    rho_p: float
+    tau: float
+    tau_p: float
+    targets: dict[str, TargetPrediction]
+    #: Means over ``targets``, if there are any.
+    target_rho: NotRequired[float]
+    target_tau: NotRequired[float]
+    target_lost: NotRequired[float]
+    target_tau_p: NotRequired[float]
+
+
+class PredictorTest(TypedDict):
+    a: str
+    b: str
+    rho_p: float | None
+    tau_p: float | None
+    target_tau_p: float | None
 
 
 class CorrelateResult(Header):
+    study: Literal["correlate"]
     reference: str
     metric: str
     permutations: int
-    predictors: list[Row]
-    differences: list[Row]
+    predictors: list[Predictor]
+    differences: list[PredictorTest]
+
+
+class Bin(NamedScores):
+    bin: str
+    words: int
+
+
+Breakdown = Literal[
+    "by_group", "by_relation", "by_dependency_length", "by_depth", "by_sentence_length", "by_tag",
+    "by_projectivity",
+]  # fmt: skip
+
+
+class Profile(NamedScores):
+    by_group: list[Bin]
+    by_relation: list[Bin]
+    by_dependency_length: list[Bin]
+    by_depth: list[Bin]
+    by_sentence_length: list[Bin]
+    by_tag: list[Bin]
+    by_projectivity: list[Bin]
+    head_offsets: dict[str, float]
+    non_projective_predicted: int
+    root_labelled_as: dict[str, int]
+    taken_for_root: dict[str, int]
+    sample: Sample
+
+
+class ParserTest(TypedDict):
+    a: str
+    b: str
+    metric: str
+    difference: float
+    interval: list[float | None]
+    p: float | None
 
 
 class AnalyzeResult(Header):
+    study: Literal["analyze"]
     gold: str
     keep_subtypes: bool
-    parsers: dict[str, Row]
-    tests: list[Row]
+    parsers: dict[str, Profile]
+    tests: list[ParserTest]
+
+
+class TreebankShape(TypedDict):
+    treebank: str
+    split: str
+    sentences: int
+    words: int
+    #: These three are None for a treebank with no tags.
+    adp_percent: float | None
+    aux_percent: float | None
+    content_relations_percent: float | None
+    dependency_length: float
+    height: float
 
 
 class StatsResult(Header):
-    treebanks: list[Row]
+    study: Literal["stats"]
+    treebanks: list[TreebankShape]
+
+
+Result = (
+    RankResult | EncodersResult | LayersResult | TransferResult
+    | CorrelateResult | AnalyzeResult | SchemesResult | StatsResult
+)  # fmt: skip

@@ -6,16 +6,16 @@ from statistics import fmean
 
 from ..treebank import Treebank, open_treebank
 from ..treebank.folders import SPLITS
-from ..treebank.trees import depths
+from ..treebank.trees import BLANK, depths
 from .provenance import header
 from .results import check_output, save_result
-from .schema import Row, StatsResult
+from .schema import StatsResult, TreebankShape
 
 #: The talk does not define content words; these two come closest to its table.
 CONTENT_TAGS = frozenset({"NOUN", "VERB"})
 
 
-def _describe(treebank: Treebank) -> Row:
+def _describe(treebank: Treebank) -> TreebankShape:
     split = next(split for split in SPLITS if getattr(treebank, split))
     sentences = treebank.read(split)
     tags = [tag for sentence in sentences for tag in sentence.tags]
@@ -25,15 +25,19 @@ def _describe(treebank: Treebank) -> Row:
         for word, (head, tag) in enumerate(zip(sentence.tree.heads, sentence.tags, strict=True), 1)
         if head
     ]
+
+    def percent_if_tagged(count: int) -> float | None:
+        return 100 * count / len(tags) if set(tags) != {BLANK} else None
+
     between_content = sum(CONTENT_TAGS.issuperset(ends) for _, *ends in arcs)
     return {
         "treebank": treebank.name,
         "split": split,
         "sentences": len(sentences),
         "words": len(tags),
-        "adp_percent": 100 * tags.count("ADP") / len(tags),
-        "aux_percent": 100 * tags.count("AUX") / len(tags),
-        "content_relations_percent": 100 * between_content / len(tags),
+        "adp_percent": percent_if_tagged(tags.count("ADP")),
+        "aux_percent": percent_if_tagged(tags.count("AUX")),
+        "content_relations_percent": percent_if_tagged(between_content),
         "dependency_length": sum(length for length, _, _ in arcs) / len(tags),
         "height": fmean(float(depths(sentence.tree.heads).max()) for sentence in sentences),
     }
@@ -49,7 +53,7 @@ def treebank_stats(
     check_output(output, "stats")
     opened = [open_treebank(path) for path in treebanks]
     rows = [_describe(treebank) for treebank in opened]
-    files = [f for t, row in zip(opened, rows, strict=True) for f in getattr(t, row["split"])]
-    result: StatsResult = {**header("stats", command, files), "treebanks": rows}
+    files = [file for each in opened for file in each.train or each.dev or each.test]
+    result: StatsResult = {"study": "stats", **header(command, files), "treebanks": rows}
     save_result(output, result, rows)
     return result

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from ..analysis.measurements import Estimate
 from ..config.recipes import Recipe
 from ..config.settings import AUTO, MAX_SENTENCE_WORDS, Settings
-from ..report.tables import Estimate, format_cell
+from ..report.tables import format_cell
 from ..system.errors import DepProbeError, logger
 from ..treebank import Treebank, open_treebank
 from ..treebank.languages import GENERAL

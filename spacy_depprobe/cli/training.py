@@ -4,9 +4,10 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from ..analysis.measurements import Estimate
 from ..config.registry import COMPONENTS
 from ..config.settings import AUTO
-from ..report.tables import Estimate, Table
+from ..report.tables import Table
 from ..system.errors import logger
 from ..system.protection import protect_inputs
 from ..weights import names_segmenter

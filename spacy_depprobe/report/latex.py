@@ -1,7 +1,6 @@
 """A table as a LaTeX ``tabular``, for the booktabs package."""
 
 import re
-from typing import Any
 
 from .tables import Table, format_cell, printable
 
@@ -16,7 +15,7 @@ _MACROS = str.maketrans(
 )
 
 
-def _cell(cell: Any, decimals: int) -> str:
+def _cell(cell: object, decimals: int) -> str:
     text = printable(format_cell(cell, decimals))
     if not isinstance(cell, str):
         text = text.replace("-", "−")

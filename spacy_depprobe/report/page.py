@@ -3,57 +3,45 @@
 import json
 import shlex
 from collections.abc import Iterator
-from importlib.resources import files
 from pathlib import Path
+from typing import NamedTuple
 
 import jinja2
-from matplotlib import rc_context
 
 from ..analysis.results import STUDIES, find_results, read_result
-from ..analysis.schema import Result, Row, Sample
+from ..analysis.schema import Result, Sample
 from ..system.errors import DepProbeError
 from ..system.files import atomic_file, write_text
 from ..system.protection import Kind, protect_other_kinds
 from .arcs import draw_tree
-from .figures import FORMATS, STYLE, draw, figure_bytes
+from .figures import FORMATS, figure_files
 from .latex import as_latex
 from .summaries import Summary, summarise
 from .tables import Table, format_cell
 
-_SETTINGS = [
-    "parser",
-    "seeds",
-    "settings",
-    "recipe",
-    "metric",
-    "joint_model",
-    "models",
-    "permutations",
+_SETTINGS = (
+    "parser", "seeds", "settings", "recipe", "metric", "joint_model", "models", "permutations",
     "keep_subtypes",
-]
+)  # fmt: skip
+
+
+class _Section(NamedTuple):
+    #: The subfolder that the result lies in.
+    place: str
+    summary: Summary
+    #: By the names of their files: each figure's title and SVG, and each table.
+    figures: dict[str, tuple[str, str]]
+    tables: dict[str, Table]
+    #: SVG, by caption.
+    trees: dict[str, str]
+    #: Lines of text, by heading.
+    reproduction: dict[str, list[str]]
 
 
 def _save(path: Path, content: bytes) -> None:
     protect_other_kinds(path, Kind[path.suffix[1:].upper()])
     with atomic_file(path) as partial:
         partial.write_bytes(content)
-
-
-def _figures(summary: Summary, folder: Path, stem: str) -> Iterator[Row]:
-    for name, chart in summary.charts.items():
-        figure, file = draw(chart), f"figures/{stem}-{name}"
-        saved = {kind: figure_bytes(figure, kind) for kind in FORMATS}
-        for kind, content in saved.items():
-            _save(folder / f"{file}.{kind}", content)
-        svg = saved["svg"].decode()
-        yield {"title": chart.title, "file": f"{file}.pdf", "svg": svg[svg.index("<svg") :]}
-
-
-def _tables(summary: Summary, folder: Path, stem: str) -> Iterator[tuple[Table, str]]:
-    for number, table in enumerate([*summary.tables, *summary.details], start=1):
-        caption = ". ".join(filter(None, [summary.title, table.title]))
-        _save(folder / (file := f"tables/{stem}-{number}.tex"), as_latex(table, caption).encode())
-        yield table, file
 
 
 def _tree(sample: Sample, *, labelled: bool) -> str:
@@ -67,57 +55,55 @@ def _tree(sample: Sample, *, labelled: bool) -> str:
     return draw_tree(sample["words"], **predicted, wrong=wrong)
 
 
-def _reproduction(result: Result) -> dict[str, list[str]]:
-    """Lines of text under their headings."""
-    found = {"version": [result["version"]] if "version" in result else []}
+def _reproduction(result: Result) -> Iterator[tuple[str, list[str]]]:
     if made := result.get("provenance"):
-        command = shlex.join(made["command"]) if made["command"] else "(called from Python)"
+        yield (
+            "command",
+            [shlex.join(made["command"]) if made["command"] else "(called from Python)"],
+        )
         versions = {"spacy-depprobe": result["version"], **made["versions"], "source": made["code"]}
-        found = {
-            "command": [command],
-            "versions": [", ".join(f"{name} {version}" for name, version in versions.items())],
-            "encoders": [
-                "{name}, revision {revision}, weights {weights_fingerprint}".format_map(encoder)
-                for encoder in made["encoders"]
-            ],
-            "data (SHA-256)": [f"{x or '(a stream)'}  {file}" for file, x in made["data"].items()],
-        }
-    found |= {n: [json.dumps(result[n], ensure_ascii=False)] for n in _SETTINGS if n in result}
-    return {heading: lines for heading, lines in found.items() if lines}
+        yield "versions", [", ".join(f"{name} {version}" for name, version in versions.items())]
+        encoder = "{name}, revision {revision}, weights {weights_fingerprint}"
+        yield "encoders", [encoder.format_map(each) for each in made["encoders"]]
+        yield "data (SHA-256)", [f"{x or '(a stream)'}  {file}" for file, x in made["data"].items()]
+    elif "version" in result:
+        yield "version", [result["version"]]
+    for name in filter(result.__contains__, _SETTINGS):
+        yield name, [json.dumps(result.get(name), ensure_ascii=False)]
 
 
-def _section(folder: Path, place: str, result: Result) -> Row:
-    stem, summary = "-".join([*filter(None, place.split("/")), result["study"]]), summarise(result)
-    tables, labelled = list(_tables(summary, folder, stem)), result.get("metric", "las") == "las"
-    return {
-        "place": place,
-        "summary": summary,
-        "figures": list(_figures(summary, folder, stem)),
-        "tables": tables[: len(summary.tables)],
-        "details": tables[len(summary.tables) :],
-        "trees": {title: _tree(each, labelled=labelled) for title, each in summary.samples.items()},
-        "reproduction": _reproduction(result),
-    }
+def _section(folder: Path, file: Path) -> _Section:
+    """Saves the result's figures and tables too."""
+    result, subfolders = read_result(file), file.parent.relative_to(folder).parts
+    summary, stem, figures, tables = summarise(result), "-".join([*subfolders, file.stem]), {}, {}
+    for name, chart in summary.charts.items():
+        contents = figure_files(chart)
+        for kind in FORMATS:
+            _save(folder / f"figures/{stem}-{name}.{kind}", contents[kind])
+        svg = contents["svg"].decode()
+        figures[f"figures/{stem}-{name}.pdf"] = chart.title, svg[svg.index("<svg") :]
+    for number, table in enumerate([*summary.tables, *summary.details], start=1):
+        caption = ". ".join(filter(None, [summary.title, table.title]))
+        tables[name := f"tables/{stem}-{number}.tex"] = table
+        _save(folder / name, as_latex(table, caption).encode())
+    labelled = result.get("metric", "las") == "las"
+    trees = {caption: _tree(each, labelled=labelled) for caption, each in summary.samples.items()}
+    reproduction = {heading: lines for heading, lines in _reproduction(result) if lines}
+    return _Section("/".join(subfolders), summary, figures, tables, trees, reproduction)
 
 
 def write_report(folder: str | Path) -> Path:
     """Write ``folder/report.html``, its figures in ``figures`` and its tables in ``tables``."""
-    folder, sections = Path(folder), []
-    protect_other_kinds(folder / "report.html", Kind.REPORT)
+    folder, page, sections = Path(folder), Path(folder, "report.html"), []
+    protect_other_kinds(page, Kind.REPORT)
     for file in (file for study in STUDIES for file in find_results(folder, study)):
-        place, result = "/".join(file.parent.relative_to(folder).parts), read_result(file)
         try:
-            with rc_context(STYLE):
-                sections.append(_section(folder, place, result))
+            sections.append(_section(folder, file))
         except KeyError as error:
-            raise DepProbeError(
-                f"A result in {folder / place} is incomplete: it has no {error}"
-            ) from None
+            raise DepProbeError(f"{file} is incomplete: it has no {error}") from None
     if not sections:
         raise DepProbeError(f"{folder} holds no results: run a study with -o {folder} first")
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
-    write_text(
-        folder / "report.html", template.generate(sections=sections, format_cell=format_cell)
-    )
-    return folder / "report.html"
+    template = Path(__file__).with_name("page.html").read_text("utf-8")
+    html = jinja2.Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    write_text(page, html.generate(sections=sections, format_cell=format_cell))
+    return page

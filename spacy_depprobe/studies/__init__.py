@@ -1,4 +1,10 @@
-"""Which treebank, which encoder, which layer? Each study is a set of independent tasks."""
+"""Which treebank, which encoder, which layer?
+
+Each study is one file, and takes the same steps. From a ``Plan`` it makes ``Job``s, each one model
+to train (jobs.py). It has them scored (outcomes.py), which trains those that the cache lacks.
+``analysis.measurements`` turns the outcomes into means and intervals. The result starts with what
+made it (describing.py), has its type in ``analysis.schema``, and is shown by ``report.summaries``.
+"""
 
 from .encoders import rank_encoders
 from .layers import sweep_layers

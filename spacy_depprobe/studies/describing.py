@@ -1,13 +1,13 @@
 """What made a result, read from the models themselves and not from what was asked for."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any, cast
+from typing import TypedDict, TypeVar
 
 from ..analysis.provenance import header
-from ..analysis.schema import Metric, Row, Study, Training
+from ..analysis.schema import Study, Training
 from ..config.files import read_config
 from ..config.recipes import Recipe
 from ..config.settings import AUTO
@@ -16,11 +16,24 @@ from ..model import EncoderRecord
 from ..system.errors import DepProbeError, logger
 from .jobs import Job, remembered, store_for
 
+Value = TypeVar("Value")
 #: Settings of a pipeline that a study does not act on.
 _UNUSED = {"weights": AUTO, "upstream": None, "embed_encoder": False, "keep": False}
 
 
-def _made_with(job: Job) -> Row:
+class ModelFacts(TypedDict):
+    """What a saved pipeline does not record is None."""
+
+    settings: dict[str, object]
+    recipe: dict[str, object]
+    seed: int | None
+    treebanks: dict[str, int] | None
+    #: Empty for a parser that reads none.
+    encoder: dict[str, object]
+    still_improving: bool
+
+
+def _read_facts(job: Job) -> ModelFacts:
     model, settings = job.model(), job.plan.settings
     # A cached model names its encoder as it was first called, perhaps in a folder since moved.
     record = model.record
@@ -46,29 +59,27 @@ def _made_with(job: Job) -> Row:
     }
 
 
-def _read_model(job: Job) -> Row:
+def _facts(job: Job) -> ModelFacts:
     if job.saved:
-        return _made_with(job)
-    key = ["made with", job.key(), job.plan.settings.to_block()]
-    return dict(remembered(key, lambda: _made_with(job)))
+        return _read_facts(job)
+    return remembered(["facts", job.key(), job.plan.settings.to_block()], lambda: _read_facts(job))
 
 
-def read_models(jobs: Sequence[Job]) -> list[Row]:
-    """Each job's ``settings``, ``recipe``, ``seed``, ``treebanks`` and ``encoder``."""
-    return jobs[0].plan.run("Describing", _read_model, [(job,) for job in jobs])
+def facts_of(jobs: Sequence[Job]) -> list[ModelFacts]:
+    return jobs[0].plan.run("Describing", _facts, [(job,) for job in jobs])
 
 
-def _distinct(values: Iterable[Any]) -> list[Any]:
+def _distinct(values: Iterable[Value]) -> list[Value]:
     return list({repr(value): value for value in values}.values())
 
 
-def _merged(blocks: Sequence[Row]) -> Row:
+def _merged(blocks: Sequence[Mapping[str, object]]) -> dict[str, object]:
     found = {name: _distinct(block.get(name) for block in blocks) for name in blocks[0]}
     return {name: values if len(values) > 1 else values[0] for name, values in found.items()}
 
 
-def training_of(jobs: Sequence[Job], models: Sequence[Row] = ()) -> Training:
-    models = models or read_models(jobs)
+def training_of(jobs: Sequence[Job], models: Sequence[ModelFacts] = ()) -> Training:
+    models = models or facts_of(jobs)
     return {
         "parser": jobs[0].plan.settings.parser,
         "seeds": _distinct(model["seed"] for model in models if model["seed"] is not None),
@@ -77,31 +88,32 @@ def training_of(jobs: Sequence[Job], models: Sequence[Row] = ()) -> Training:
     }
 
 
-def _vector_files(encoders: Sequence[Row], files: Sequence[Path]) -> Iterator[Path]:
+def _vector_files(encoder_name: str, files: Sequence[Path]) -> Iterator[Path]:
     """A user's own vectors are data, and only their checksums tell them from others."""
-    for name in (each["name"] for each in encoders if each["name"].startswith(VECTORS_PREFIX)):
+    if encoder_name.startswith(VECTORS_PREFIX):
         from ..encoder.hdf5 import vectors_file  # It needs an extra.
 
-        folder = Path(name.removeprefix(VECTORS_PREFIX))
+        folder = Path(encoder_name.removeprefix(VECTORS_PREFIX))
         yield from filter(Path.is_file, (vectors_file(folder, file) for file in files))
 
 
 def describe(
-    study: str, jobs: Sequence[Job], scored_on: Iterable[Path] = (), models: Sequence[Row] = ()
+    jobs: Sequence[Job], scored_on: Iterable[Path] = (), models: Sequence[ModelFacts] = ()
 ) -> Study:
-    """The fields that the result of ``jobs`` starts with."""
-    settings, models = jobs[0].plan.settings, models or read_models(jobs)
+    """The fields that the result of ``jobs`` starts with. Give ``models`` if they are at hand."""
+    plan, models = jobs[0].plan, models or facts_of(jobs)
     for name in ("weights", "upstream"):
-        if getattr(settings, name) not in (None, _UNUSED[name]):
+        if getattr(plan.settings, name) not in (None, _UNUSED[name]):
             logger.warning("The setting %s has no part in a study, and was not used.", name)
     if unfinished := sum(model["still_improving"] for model in models):
         message = "%d of the %d models were still improving when their training ended."
         logger.warning(message, unfinished, len(models))
     files = [*(file for job in jobs for file in job.files), *scored_on]
     encoders = _distinct(model["encoder"] for model in models if model["encoder"])
+    vectors = [file for each in encoders for file in _vector_files(str(each["name"]), files)]
     return {
-        **header(study, jobs[0].plan.command, [*files, *_vector_files(encoders, files)], encoders),
+        **header(plan.command, files + vectors, encoders),
         **training_of(jobs, models),
-        "metric": cast(Metric, settings.kind.main_metric),
+        "metric": plan.metric,
         "still_improving": unfinished,
     }

@@ -4,41 +4,59 @@ import platform
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import cast
 
+from ..analysis.measurements import Estimate
 from ..analysis.results import check_output, save_result
-from ..analysis.schema import EncodersResult, RankedEncoder, Row
+from ..analysis.schema import Cost, EncodersResult, RankedEncoder, Sweep, named
 from ..model.parsing_model import make_encoder
-from ..treebank import open_treebank
 from ..treebank.chunks import chunked
 from .describing import describe
 from .jobs import Job, jobs_by_seed, remembered
-from .layers import layers_of, score_rows, sweep, train_all
-from .plan import Plan
+from .layers import layers_of, sweep, train_together
+from .plan import Plan, flat
 
 _TIMED_WORDS = 2000
 
 
-def _cost(job: Job) -> dict[str, float]:
+def _time_encoder(job: Job) -> Cost:
+    # A shared encoder may be loaded deeper, and would be timed so.
+    encoder, layers = make_encoder(job.plan.settings, shared=False), job.plan.settings.layers or ()
+    words = next(chunked((s.words for s in job.data().dev), words=_TIMED_WORDS, size=len))
+    encoder.encode(words[:1], layers)
+    started = time.perf_counter()
+    for vectors in encoder.encode(words, layers).values():
+        encoder.ops.to_numpy(vectors)
+    seconds, count = time.perf_counter() - started, sum(map(len, words))
+    return {
+        "words_per_second": count / seconds,
+        "pieces_per_word": encoder.count_pieces(words) / count,
+        "parameters": encoder.count_parameters(layers),
+    }
+
+
+def _cost(job: Job) -> Cost:
     """What parsing with a job's layers takes, measured on the first of its dev sentences."""
+    key = ["cost", job.key(), platform.node(), job.plan.gpu_id]
+    return remembered(key, lambda: _time_encoder(job))
 
-    def measure() -> dict[str, float]:
-        # A shared encoder may be loaded deeper, and would be timed so.
-        encoder = make_encoder(job.plan.settings, shared=False)
-        layers = job.plan.settings.layers or ()
-        words = next(chunked((s.words for s in job.data().dev), words=_TIMED_WORDS, size=len))
-        encoder.encode(words[:1], layers)
-        started = time.perf_counter()
-        for vectors in encoder.encode(words, layers).values():
-            encoder.ops.to_numpy(vectors)
-        seconds, count = time.perf_counter() - started, sum(map(len, words))
-        return {
-            "words_per_second": count / seconds,
-            "pieces_per_word": encoder.count_pieces(words) / count,
-            "parameters": encoder.count_parameters(layers),
-        }
 
-    return dict(remembered(["cost", job.key(), platform.node(), job.plan.gpu_id], measure))
+def _at_best_layers(jobs: Sequence[Job], swept: Sweep) -> RankedEncoder:
+    plan, (measured,) = jobs[0].plan, train_together([jobs])
+    score, low, high = measured.estimate(plan.metric)
+    row: RankedEncoder = {
+        "encoder": plan.encoder,
+        "score": score,
+        "layers": swept["best_layers"],
+        **named(measured.means),
+        **plan.run("Timing", _cost, [(jobs[0],)])[0],
+        "low": low,
+        "high": high,
+        "tied_layers": swept["tied_layers"],
+        "tied_with_best": True,
+    }
+    if measured.spreads:
+        row["spread"] = measured.spreads[plan.metric]
+    return row
 
 
 def rank_encoders(
@@ -50,34 +68,29 @@ def rank_encoders(
     """``result["ranking"]`` has each encoder's best layers, dev scores there, and cost."""
     plan = plan or Plan()
     check_output(output, "encoders")
-    found = open_treebank(treebank, max_words=plan.settings.max_sentence_words)
-    plans, metric = plan.for_encoders(names), plan.settings.kind.main_metric
+    opened, plans = plan.open_treebank(treebank), plan.for_encoders(names)
     for own in plans:
         layers_of(own)  # A misspelt name should not wait for the others to finish.
-    ranking, curves, all_jobs = list[Row](), {}, []
+    ranking, curves, systems = [], {}, []
     for own in plans:
-        swept = sweep(found, own)
-        curves[own.encoder], layers = swept["layers"], swept["best_layers"]
-        jobs = jobs_by_seed(own.with_settings(layers=tuple(layers), mix=False), found)
-        all_jobs += jobs
-        (scores,) = score_rows(train_all([jobs]))
-        row: Row = {"encoder": own.encoder, "score": scores[metric]}
-        row |= {"spread": scores[f"{metric}_spread"], "layers": layers}
-        row |= {k: x for k, x in scores.items() if not k.endswith(("_spread", "_low", "_high"))}
-        row |= plan.run("Timing", _cost, [(jobs[0],)])[0]
-        row |= {end: scores[f"{metric}_{end}"] for end in ("low", "high")}
-        ranking.append(row | {"tied_layers": swept["tied_layers"]})
+        swept = sweep(opened, own)
+        curves[own.encoder] = swept["layers"]
+        at_best = own.with_settings(layers=tuple(swept["best_layers"]), mix=False)
+        systems.append(jobs_by_seed(at_best, opened))
+        ranking.append(_at_best_layers(systems[-1], swept))
     ranking.sort(key=lambda row: -row["score"])
-    for row in ranking:
-        row["tied_with_best"] = row["high"] >= ranking[0]["low"]
+    best = Estimate.of(ranking[0], "score")
+    for row in ranking[1:]:
+        row["tied_with_best"] = not best.is_clear_of(Estimate.of(row, "score"))
     result: EncodersResult = {
-        **describe("encoders", all_jobs),
-        "treebank": found.name,
-        "ranking": cast(list[RankedEncoder], ranking),
+        "study": "encoders",
+        **describe(flat(systems)),
+        "treebank": opened.name,
+        "ranking": ranking,
         "curves": curves,
+        "adjacent": swept["controls"]["adjacent"],
     }
     result["settings"]["encoder"] = list(curves)
-    save_result(
-        output, result, ({k: x for k, x in r.items() if k != "tied_layers"} for r in ranking)
-    )
+    rows = ({name: cell for name, cell in row.items() if name != "tied_layers"} for row in ranking)
+    save_result(output, result, rows)
     return result

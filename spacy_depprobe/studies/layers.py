@@ -1,23 +1,20 @@
 """Scores at every layer of an encoder, beside their controls."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..analysis.intervals import ends
+from ..analysis.measurements import Estimate, Measurement, measure
 from ..analysis.results import check_output, save_result
-from ..analysis.schema import Controls, LayersResult, Row, Scores, Sweep
-from ..config.registry import METRICS, head_class
+from ..analysis.schema import METRICS, Controls, LayersResult, Metric, Scores, Sweep
+from ..config.registry import head_class
 from ..model.parsing_model import make_encoder
 from ..system.errors import DepProbeError
-from ..treebank import Treebank, open_treebank
+from ..treebank import Treebank
 from .controls import random_twin
 from .describing import describe
-from .jobs import Job, encode_layers, jobs_by_seed
-from .outcomes import Outcome, dev_outcome, has_dev_outcome, resample_outcomes
-from .plan import Plan, summarise
-
-#: For each layer, an outcome for each seed.
-_Outcomes = Sequence[Sequence[Outcome]]
+from .jobs import Job, jobs_by_seed, store_for
+from .outcomes import dev_outcome, kept_outcome
+from .plan import Plan, flat
 
 
 def layers_of(plan: Plan) -> dict[int, float]:
@@ -32,93 +29,79 @@ def layers_of(plan: Plan) -> dict[int, float]:
 
 
 def layer_jobs(treebank: Treebank, plan: Plan, *, control: bool = False) -> list[list[Job]]:
+    """For each layer by itself, a job for each seed."""
     plans = (plan.with_settings(layers=(layer,), mix=False) for layer in layers_of(plan))
     return [jobs_by_seed(each, treebank, control=control) for each in plans]
 
 
 def _encode_unfinished(jobs: Sequence[Job]) -> None:
-    waiting = [job.plan.settings.layers or () for job in jobs if not has_dev_outcome(job)]
-    if any(waiting):
-        encode_layers(jobs[0], [layer for layers in waiting for layer in layers])
+    unfinished = (job.plan.settings for job in jobs if kept_outcome(job, "dev") is None)
+    if layers := sorted({layer for settings in unfinished for layer in settings.layers or ()}):
+        data = jobs[0].data()
+        words = (sentence.words for sentence in (*data.sentences, *data.dev))
+        store_for(jobs[0].plan.settings).require(words, layers)
 
 
-def train_all(grid: Sequence[Sequence[Job]]) -> _Outcomes:
-    """Jobs on one encoder and text. One pass stores the layers of all that are unfinished."""
-    plan = grid[0][0].plan
-    plan.run("Encoding", _encode_unfinished, [([job for jobs in grid for job in jobs],)])
-    return plan.run_groups("Training", dev_outcome, grid)
+def train_together(systems: Sequence[Sequence[Job]]) -> list[Measurement]:
+    """Dev scores of systems on one encoder and text. One pass stores the layers of them all."""
+    plan = systems[0][0].plan
+    plan.run("Encoding", _encode_unfinished, [(flat(systems),)])
+    return measure(plan.run_groups("Training", dev_outcome, systems))
 
 
-def score_rows(outcomes: _Outcomes, less: _Outcomes = ()) -> list[Scores]:
-    """Means, spreads and intervals: of each group's scores, or of its lead over ``less``."""
-    groups = [[outcome.scores for outcome in by_seed] for by_seed in outcomes]
-    for group, others in zip(groups, less, strict=False):
-        pairs = zip(group, others, strict=True)
-        group[:] = [{m: own[m] - other.scores[m] for m in METRICS} for own, other in pairs]
-    rows = [
-        mean | {f"{name}_spread": value for name, value in spread.items()}
-        for mean, spread in map(summarise, groups)
+def _curve(plan: Plan, by_layer: Sequence[Measurement]) -> list[Scores]:
+    return [
+        {"layer": layer, **measured.as_row(), "relative_depth": depth}
+        for (layer, depth), measured in zip(layers_of(plan).items(), by_layer, strict=True)
     ]
-    for metric in METRICS:
-        resampled = resample_outcomes([*outcomes, *less], metric)
-        if less:
-            resampled = resampled[: len(less)] - resampled[len(less) :]
-        for row, samples in zip(rows, resampled, strict=True):
-            row |= ends(metric, samples)
-    return rows
 
 
-def _curve(layers: Mapping[int, float], outcomes: _Outcomes, less: _Outcomes = ()) -> list[Scores]:
-    rows = zip(layers.items(), score_rows(outcomes, less), strict=True)
-    return [{"layer": layer, **row, "relative_depth": depth} for (layer, depth), row in rows]
-
-
-def _controls(treebank: Treebank, plan: Plan, outcomes: _Outcomes) -> Controls:
-    layers, on_task = layers_of(plan), train_all(layer_jobs(treebank, plan, control=True))
-    (adjacent,) = score_rows(train_all([jobs_by_seed(plan.with_parser("adjacent"), treebank)]))
-    twin = random_twin(plan)
+def _control_curves(treebank: Treebank, plan: Plan, probes: Sequence[Measurement]) -> Controls:
+    on_task, twin = train_together(layer_jobs(treebank, plan, control=True)), random_twin(plan)
     return {
-        "random": _curve(layers, train_all(layer_jobs(treebank, twin))) if twin else [],
-        "control_task": _curve(layers, on_task),
-        "selectivity": _curve(layers, outcomes, less=on_task),
-        "adjacent": {name: x for name, x in adjacent.items() if name.startswith(("uas", "uuas"))},
+        "random": _curve(plan, train_together(layer_jobs(treebank, twin))) if twin else [],
+        "control_task": _curve(plan, on_task),
+        "selectivity": _curve(plan, [a - b for a, b in zip(probes, on_task, strict=True)]),
     }
+
+
+def _adjacent(treebank: Treebank, plan: Plan) -> Scores:
+    (measured,) = train_together([jobs_by_seed(plan.with_parser("adjacent"), treebank)])
+    return {name: x for name, x in measured.as_row().items() if name.startswith(("uas", "uuas"))}
+
+
+def _tied_with(best: Scores, rows: Sequence[Scores], metric: Metric) -> list[int]:
+    top = Estimate.of(best, metric)
+    tied = (row for row in rows if row is best or not top.is_clear_of(Estimate.of(row, metric)))
+    return [int(row["layer"]) for row in tied]
 
 
 def sweep(treebank: Treebank, plan: Plan, *, controls: bool = False) -> Sweep:
     """Dev scores with each layer by itself."""
-    outcomes = train_all(layer_jobs(treebank, plan))
-    rows, kind = _curve(layers_of(plan), outcomes), plan.settings.kind
-    has_two_layers = len(head_class(plan.settings.parser).inputs) == 2 and kind.labelled
-    metrics = ["uuas", "rel_acc"] if has_two_layers else [kind.main_metric]
+    probes = train_together(layer_jobs(treebank, plan))
+    rows, revision = _curve(plan, probes), plan.settings.revision
+    reads_two_layers = len(head_class(plan.settings.parser).inputs) == 2 and plan.metric == "las"
+    metrics: list[Metric] = ["uuas", "rel_acc"] if reads_two_layers else [plan.metric]
     best = {metric: max(rows, key=lambda row: row[metric]) for metric in metrics}
-    revision = plan.settings.revision
-    found: Sweep = {
+    curves: Controls = _control_curves(treebank, plan, probes) if controls else {}
+    return {
         "treebank": treebank.name,
         "encoder": f"{plan.encoder}@{revision}" if revision else plan.encoder,
         "layers": rows,
         "best_layers": [int(row["layer"]) for row in best.values()],
-        "tied_layers": {
-            m: [int(r["layer"]) for r in rows if r is top or r[f"{m}_high"] >= top[f"{m}_low"]]
-            for m, top in best.items()
-        },
+        "tied_layers": {metric: _tied_with(row, rows, metric) for metric, row in best.items()},
+        "controls": {**curves, "adjacent": _adjacent(treebank, plan)},
     }
-    if controls:
-        found["controls"] = _controls(treebank, plan, outcomes)
-    return found
 
 
-def _table(sweeps: Sequence[Sweep]) -> Iterator[Row]:
-    for found in sweeps:
-        controls: Row = {**found.get("controls", {})}
-        for index, row in enumerate(found["layers"]):
-            beside = {n: c if n == "adjacent" else c[index] for n, c in controls.items() if c}
-            yield {**row, "treebank": found["treebank"], "encoder": found["encoder"]} | {
-                f"{control}_{name}": value
-                for control, scores in beside.items()
-                for name, value in scores.items()
-                if name.startswith(METRICS)
-            }
+def _table(found: Sweep) -> Iterator[dict[str, object]]:
+    for index, row in enumerate(found["layers"]):
+        cells = {**row, "treebank": found["treebank"], "encoder": found["encoder"]}
+        for control, curve in found["controls"].items():
+            scores = curve[index] if curve and isinstance(curve, list) else curve
+            if isinstance(scores, dict):
+                cells |= {f"{control}_{n}": x for n, x in scores.items() if n.startswith(METRICS)}
+        yield cells
 
 
 def sweep_layers(
@@ -135,21 +118,22 @@ def sweep_layers(
     check_output(output, "layers")
     plans = plan.for_encoders(encoders, revisions)
     paths = [treebank] if isinstance(treebank, str | Path) else dict.fromkeys(treebank)
-    treebanks = [open_treebank(path, max_words=plan.settings.max_sentence_words) for path in paths]
+    treebanks = [plan.open_treebank(path) for path in paths]
     if len({each.name for each in treebanks}) < max(1, len(treebanks)):
         raise DepProbeError("Give one treebank, or several with different names")
     # Done first, so that a fault in the last encoder or treebank does not wait for the others.
-    jobs = [j for p in plans for t in treebanks for by_seed in layer_jobs(t, p) for j in by_seed]
+    jobs = [job for own in plans for each in treebanks for job in flat(layer_jobs(each, own))]
     for each in treebanks[1:]:
         each.training_data()
     sweeps = [sweep(each, own, controls=controls) for own in plans for each in treebanks]
     result: LayersResult = {
-        **describe("layers", jobs),
+        "study": "layers",
+        **describe(jobs),
         "treebank": sweeps[0]["treebank"],
         "layers": sweeps[0]["layers"],
         "best_layers": sweeps[0]["best_layers"],
         "sweeps": sweeps,
     }
-    result["settings"]["layers"] = sorted({n for own in plans for n in layers_of(own)})
-    save_result(output, result, _table(sweeps))
+    result["settings"]["layers"] = sorted({layer for own in plans for layer in layers_of(own)})
+    save_result(output, result, flat(map(_table, sweeps)))
     return result

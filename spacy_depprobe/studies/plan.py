@@ -1,13 +1,12 @@
 """What every study is told, and running its tasks here or on a Dask cluster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from statistics import fmean, stdev
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
-from ..analysis.schema import Row, Scores
+from ..analysis.schema import METRICS, Metric
 from ..config.files import DEFAULT_SEED
 from ..config.recipes import Recipe
 from ..config.registry import MBERT
@@ -16,8 +15,21 @@ from ..system.cluster import connect, on_worker
 from ..system.device import use_device
 from ..system.errors import DepProbeError
 from ..system.progress import progress_bar
+from ..treebank import Treebank, find_treebanks, open_treebank
 
-Outcome = TypeVar("Outcome")
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+Arguments = TypeVarTuple("Arguments")
+
+
+def flat(groups: Iterable[Iterable[Item]]) -> list[Item]:
+    return [item for group in groups for item in group]
+
+
+def grouped_like(groups: Iterable[Iterable[object]], items: Iterable[Item]) -> list[list[Item]]:
+    """Undoes :func:`flat`."""
+    remaining = iter(items)
+    return [[next(remaining) for _ in group] for group in groups]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +53,14 @@ class Plan:
     @property
     def training_recipe(self) -> Recipe:
         return self.recipe or self.settings.kind.recipe
+
+    @property
+    def metric(self) -> Metric:
+        """The score that models are compared by."""
+        for metric in METRICS:
+            if metric == self.settings.kind.main_metric:
+                return metric
+        raise DepProbeError(f"Studies compare parsers, and {self.settings.parser} is not one")
 
     @property
     def encoder(self) -> str:
@@ -68,60 +88,40 @@ class Plan:
             or [self.settings.revision if name == self.encoder else None]
         ]
 
+    def open_treebank(self, path: str | Path) -> Treebank:
+        return open_treebank(path, max_words=self.settings.max_sentence_words)
+
+    def find_treebanks(self, root: str | Path, *, including: Sequence[str]) -> list[Treebank]:
+        found = find_treebanks(root, max_words=self.settings.max_sentence_words)
+        if unknown := sorted(set(including) - {treebank.name for treebank in found}):
+            raise DepProbeError(f"No treebank folder is named {unknown[0]}")
+        return found
+
     def run_groups(
-        self, title: str, task: Callable[[Any], Outcome], groups: Sequence[Sequence[Any]]
-    ) -> list[list[Outcome]]:
+        self, title: str, task: Callable[[Item], Done], groups: Sequence[Sequence[Item]]
+    ) -> list[list[Done]]:
         """``task(item)`` for each item of each group, all at once."""
-        outcomes = iter(self.run(title, task, [(item,) for group in groups for item in group]))
-        return [[next(outcomes) for _ in group] for group in groups]
+        return grouped_like(groups, self.run(title, task, [(item,) for item in flat(groups)]))
 
     def run(
-        self, title: str, task: Callable[..., Outcome], calls: Sequence[tuple[Any, ...]]
-    ) -> list[Outcome]:
+        self, title: str, task: Callable[[*Arguments], Done], calls: Sequence[tuple[*Arguments]]
+    ) -> list[Done]:
         """``task(*call)`` for each call. Tasks keep their work in the cache, so may be repeated."""
+        done = []
         with progress_bar(title, total=len(calls), unit=" tasks") as bar:
-            if self.scheduler is not None:
-                return self._run_on_cluster(self.scheduler, task, calls, bar.update)
-            use_device(self.gpu_id)
-            outcomes = []
-            for call in calls:
-                outcomes.append(task(*call))
-                bar.update()
-            return outcomes
+            if self.scheduler is None:
+                use_device(self.gpu_id)
+                for call in calls:
+                    done.append(task(*call))
+                    bar.update()
+                return done
+            with connect(self.scheduler) as client:
+                from distributed import as_completed
 
-    def _run_on_cluster(
-        self,
-        scheduler: str,
-        task: Callable[..., Outcome],
-        calls: Sequence[tuple[Any, ...]],
-        done: Callable[[], Any],
-    ) -> list[Outcome]:
-        with connect(scheduler) as client:
-            from distributed import as_completed
-
-            # Bound in a partial, so that Dask does not look for tasks among the arguments.
-            bound = (partial(on_worker, task, call, self.gpu_id, Path.cwd()) for call in calls)
-            futures = [client.submit(call, pure=False) for call in bound]
-            for future in as_completed(futures, loop=client.loop):
-                future.result()
-                done()
-            return list(client.gather(futures))
-
-
-def summarise(by_seed: Sequence[Scores]) -> tuple[Scores, Scores]:
-    """Each score's mean over seeds, and its sample standard deviation (0 for one seed)."""
-    columns = {
-        name: [scores[name] for scores in by_seed]
-        for name in by_seed[0]
-        if all(name in scores for scores in by_seed)
-    }
-    return (
-        {name: fmean(values) for name, values in columns.items()},
-        {name: stdev(values) if len(values) > 1 else 0.0 for name, values in columns.items()},
-    )
-
-
-def mean_of_groups(groups: Sequence[Sequence[Scores]]) -> Row:
-    """Each group has scores by seed. Their mean, with that mean's ``spread`` over seeds."""
-    mean, spread = summarise([summarise(seed)[0] for seed in zip(*groups, strict=True)])
-    return {**mean, "spread": spread}
+                # Bound in a partial, so that Dask does not look for tasks among the arguments.
+                bound = (partial(on_worker, task, call, self.gpu_id, Path.cwd()) for call in calls)
+                futures = [client.submit(call, pure=False) for call in bound]
+                for future in as_completed(futures, loop=client.loop):
+                    future.result()
+                    bar.update()
+                return list(client.gather(futures))

@@ -1,28 +1,28 @@
 """Source treebanks for a target language, best first."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, combinations
 from pathlib import Path
+from statistics import median
 
-import numpy
-
-from ..analysis.intervals import interval, resample
+from ..analysis.measurements import Measurement, measure
 from ..analysis.results import check_output, save_result
-from ..analysis.schema import RankedSource, RankResult
+from ..analysis.samples import Outcome
+from ..analysis.schema import Metric, RankedSource, RankResult
 from ..config.settings import Settings
 from ..pipeline.building import blank_pipeline
 from ..pipeline.saving import check_replaceable, save_pipeline
 from ..pipeline.text import TextOptions, read_input
-from ..scoring.metrics import Counts, percentages
 from ..system.errors import DepProbeError, logger
+from ..system.files import digest
 from ..system.protection import protect_inputs
-from ..treebank import Treebank, find_treebanks, open_treebank, read_conllu
+from ..treebank import Treebank, open_treebank, read_conllu
 from ..treebank.reader import require_text
 from ..treebank.sentence import Sentence, Words
-from .agreement import JOINT_PARSER, count_agreement, joint_job
 from .describing import describe, training_of
-from .jobs import Job, dev_scores, evaluate_jobs
-from .plan import Plan
+from .jobs import JOINT_PARSER, Job, joint_job
+from .outcomes import agreement_with, dev_outcome, score_jobs
+from .plan import Plan, flat
 
 #: A source that holds this share of the target's runs of four words is the target itself.
 _SHARED_RUNS, _RUN_LENGTH, _MIN_RUNS = 0.5, 4, 20
@@ -46,26 +46,24 @@ def _word_runs(sentences: Iterable[Sentence]) -> Iterator[Words]:
         yield from zip(*(words[shift:] for shift in range(_RUN_LENGTH)), strict=False)
 
 
+def _share_held(runs: set[Words], treebank: Treebank) -> float:
+    own = _word_runs(chain.from_iterable(map(read_conllu, treebank.files)))
+    return len(runs.intersection(own)) / len(runs)
+
+
 def _other_sources(
-    treebanks: Sequence[Treebank],
-    target: Path,
-    sentences: Sequence[Sentence],
-    exclude: Sequence[str],
+    treebanks: Sequence[Treebank], target: Path, sentences: Sequence[Sentence]
 ) -> list[Treebank]:
-    if unknown := sorted(set(exclude) - {treebank.name for treebank in treebanks}):
-        raise DepProbeError(f"No treebank folder is named {unknown[0]}")
+    """A source that is the target would win, and say nothing of the others."""
     runs, sources = set(_word_runs(sentences)), []
     own_folder = target.absolute() if target.is_dir() else target.absolute().parent
-    for treebank in (each for each in treebanks if each.name not in exclude):
-        if treebank.name == own_folder.name or any(
-            f.resolve() == target.resolve() for f in treebank.files
-        ):
+    for treebank in treebanks:
+        holds_target = target.resolve() in map(Path.resolve, treebank.files)
+        if holds_target or treebank.name == own_folder.name:
             logger.warning("%s is the target, so it is not a source.", treebank.name)
         elif not treebank.is_source:
             logger.warning("%s has only a test file: it is not a source.", treebank.name)
-        elif len(runs) >= _MIN_RUNS and len(
-            runs.intersection(_word_runs(chain.from_iterable(map(read_conllu, treebank.files))))
-        ) > _SHARED_RUNS * len(runs):
+        elif len(runs) >= _MIN_RUNS and _share_held(runs, treebank) > _SHARED_RUNS:
             logger.warning("%s holds the target's own text, so it is not a source.", treebank.name)
         else:
             sources.append(treebank)
@@ -74,29 +72,30 @@ def _other_sources(
     return sources
 
 
-def _count_correct(jobs: Sequence[Job], gold: Sequence[Sentence]) -> list[Counts]:
-    return [evaluation.counts for evaluation in evaluate_jobs(jobs, gold)]
+def _score_on_gold(jobs: Sequence[Job], gold: Sequence[Sentence]) -> list[Outcome]:
+    name = digest([(s.words, s.tree.heads, s.tree.labels_as_read or s.tree.labels) for s in gold])
+    return score_jobs(jobs, name, lambda: gold)
 
 
-def _ranking(
-    sources: Sequence[Treebank], by_seed: Sequence[Sequence[Counts]], metric: str
-) -> list[RankedSource]:
-    scores = [percentages(each)[metric] for each in numpy.sum(by_seed, axis=0)]
-    resampled = resample(list(zip(*by_seed, strict=True)), metric)
-    lead_errors = [(a - b).std() for a, b in combinations(resampled, 2)]
-    best = int(numpy.argmax(scores))
-    rows: list[RankedSource] = [
-        {
-            "source": source.name,
-            "score": scores[index],
-            "low": interval(resampled[index])[0],
-            "high": interval(resampled[index])[1],
-            "tied_with_best": interval(resampled[best] - resampled[index])[0] <= 0,
-            "significant_lead": _Z_95 * float(numpy.median(lead_errors or [0])),
-        }
-        for index, source in enumerate(sources)
-    ]
-    return sorted(rows, key=lambda row: -row["score"])
+def _ranking(sources: Mapping[str, Measurement], metric: Metric) -> list[RankedSource]:
+    ranked = sorted(sources, key=lambda name: -sources[name].means[metric])
+    resampled = [each.resampled[metric] for each in sources.values() if each.resampled]
+    errors = [float((a - b).std()) for a, b in combinations(resampled, 2)]
+    rows: list[RankedSource] = []
+    for name in ranked:
+        score, low, high = sources[name].estimate(metric)
+        lead = (sources[ranked[0]] - sources[name]).estimate(metric)
+        rows.append(
+            {
+                "source": name,
+                "score": score,
+                "low": low,
+                "high": high,
+                "tied_with_best": lead.low is None or lead.low <= 0,
+                "significant_lead": _Z_95 * median(errors) if errors else None,
+            }
+        )
+    return rows
 
 
 def _save_joint(job: Job, path: Path, language: str) -> None:
@@ -134,26 +133,28 @@ def rank_sources(
     require_text(words, target)
     has_trees = any(sentence.has_heads for sentence in sentences)
     gold = [sentence.annotated() for sentence in sentences] if has_trees else []
-    found = find_treebanks(sources, max_words=plan.settings.max_sentence_words)
-    treebanks = _other_sources(found, target, sentences, exclude)
+    found = plan.find_treebanks(sources, including=exclude)
+    treebanks = _other_sources([t for t in found if t.name not in exclude], target, sentences)
 
-    jobs = [[Job(plan, (treebank,), seed) for treebank in treebanks] for seed in plan.seeds]
+    of_seeds = [[Job(plan, (treebank,), seed) for treebank in treebanks] for seed in plan.seeds]
     joints = [joint_job(plan, treebanks, seed) for seed in plan.seeds]
-    needed = [*chain.from_iterable(jobs), *([] if has_trees else joints)]
-    plan.run("Training", dev_scores, [(job,) for job in needed])
+    plan.run_groups("Training", dev_outcome, of_seeds if has_trees else [*of_seeds, joints])
     if has_trees:
-        by_seed = plan.run("Scoring", _count_correct, [(own, gold) for own in jobs])
+        outcomes = plan.run("Scoring", _score_on_gold, [(jobs, gold) for jobs in of_seeds])
     else:
-        calls = [(joint, own, words) for joint, own in zip(joints, jobs, strict=True)]
-        by_seed = plan.run("Scoring", count_agreement, calls)
+        calls = [(joint, jobs, words) for joint, jobs in zip(joints, of_seeds, strict=True)]
+        outcomes = plan.run("Scoring", agreement_with, calls)
     if save_joint is not None:
         plan.run("Saving", _save_joint, [(joints[0], Path(save_joint), language)])
+    measured = measure(list(zip(*outcomes, strict=True)), [plan.metric])
+    by_source = {treebank.name: each for treebank, each in zip(treebanks, measured, strict=True)}
     result: RankResult = {
-        **describe("rank", list(chain.from_iterable(jobs)), files),
+        "study": "rank",
+        **describe(flat(of_seeds), files),
         "target": target.absolute().name,
         "method": "gold" if has_trees else "agreement",
         "sentences": len(words),
-        "ranking": _ranking(treebanks, by_seed, plan.settings.kind.main_metric),
+        "ranking": _ranking(by_source, plan.metric),
     }
     if not has_trees:
         result["joint_model"] = training_of(joints)

@@ -1,27 +1,39 @@
 """The same sentences under two annotation schemes: which one do the vectors fit better?"""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
-from statistics import fmean
-from typing import Any
+from typing import NamedTuple
 
 import numpy
+from numpy.typing import NDArray
 
-from ..analysis.correlation import pearson
-from ..analysis.intervals import ends, interval, resample
+from ..analysis.correlation import Values, pearson
+from ..analysis.measurements import Measurement, measure
 from ..analysis.results import check_output, save_result
-from ..analysis.schema import Row, SchemesResult
+from ..analysis.schema import SchemePair, SchemesResult, Scores, TagGap
 from ..config.settings import Settings
-from ..scoring.metrics import COUNTS
 from ..system.errors import DepProbeError, logger
-from ..treebank import Treebank, open_treebank
+from ..treebank import Treebank
 from ..treebank.sentence import Sentence
 from ..treebank.trees import depths
 from .describing import describe
-from .jobs import Job, dev_scores, encode_layers, evaluate_jobs, jobs_by_seed
-from .layers import layers_of
-from .plan import Plan
+from .jobs import Job, jobs_by_seed
+from .layers import layer_jobs, layers_of, train_together
+from .outcomes import evaluate_jobs
+from .plan import Plan, flat, grouped_like
+
+
+class _Scheme(NamedTuple):
+    """How the plan's probe fits one scheme, and how a probe on each layer alone does."""
+
+    overall: Measurement
+    by_layer: list[Measurement]
+    #: For each word, the share of seeds that found its head.
+    found: NDArray[numpy.float64]
+    #: Of each gold tree.
+    heights: Values
+    mix: dict[str, dict[int, float]]
 
 
 def _scored_sentences(treebank: Treebank) -> list[Sentence]:
@@ -41,67 +53,79 @@ def _check_pair(first: Treebank, second: Treebank) -> None:
             )
 
 
-def _heads_right(jobs: Sequence[Job], treebank: Treebank) -> list[Any]:
-    """For each job, whether each word's head is right."""
+def _score(systems: Sequence[Sequence[Job]], treebank: Treebank) -> _Scheme:
     gold = _scored_sentences(treebank)
-    heads = numpy.concatenate([sentence.tree.heads for sentence in gold])
-    return [
-        heads == numpy.concatenate([evaluation.parses[i].tree.heads for i in range(len(gold))])
-        for evaluation in evaluate_jobs(jobs, gold, keep_parses=range(len(gold)))
-    ]
+    numbers = range(len(gold))
+    evaluations = grouped_like(systems, evaluate_jobs(flat(systems), gold, keep_parses=numbers))
+    overall, *by_layer = measure(evaluations, ["uas"])
+    heads = [flat(each.parses[n].tree.heads for n in numbers) for each in evaluations[0]]
+    return _Scheme(
+        overall,
+        by_layer,
+        found=numpy.equal(heads, flat(sentence.tree.heads for sentence in gold)).mean(axis=0),
+        heights=numpy.array([depths(sentence.tree.heads).max() for sentence in gold], float),
+        mix=systems[0][0].model().parser.mix_weights(),
+    )
 
 
-def _mix(job: Job) -> dict[str, dict[int, float]]:
-    return job.model().parser.mix_weights()
+def _layer_gap(layer: int, a: Measurement, b: Measurement) -> Scores:
+    row: Scores = {"layer": layer}
+    for name, measured in {"uas_a": a, "uas_b": b, "difference": a - b}.items():
+        row |= measured.estimate("uas").as_scores(name)
+    return row
 
 
-def _gap(right: Any, **labels: Any) -> Row:
-    a, b = (100 * right.mean(axis=1)).tolist()
-    return {**labels, "uas_a": a, "uas_b": b, "difference": a - b}
+def _tag_gaps(gold: Sequence[Sentence], a: _Scheme, b: _Scheme) -> Iterator[TagGap]:
+    tags = numpy.array(flat(sentence.tags for sentence in gold))
+    for tag, words in zip(*numpy.unique(tags, return_counts=True), strict=True):
+        uas_a, uas_b = (100 * float(scheme.found[tags == tag].mean()) for scheme in (a, b))
+        gap = uas_a - uas_b
+        yield {
+            "tag": str(tag),
+            "words": int(words),
+            "uas_a": uas_a,
+            "uas_b": uas_b,
+            "difference": gap,
+        }
 
 
-def _compare(pair: tuple[Treebank, Treebank], plan: Plan) -> Row:
-    layers = list(layers_of(plan))
-    plan.run("Encoding", encode_layers, [(Job(plan, pair[:1], plan.seeds[0]), layers)])
-    plans = [plan, *(plan.with_settings(layers=(layer,), mix=False) for layer in layers)]
-    jobs = [[job for each in plans for job in jobs_by_seed(each, side)] for side in pair]
-    plan.run_groups("Training", dev_scores, jobs)
-    outcomes = plan.run("Scoring", _heads_right, list(zip(jobs, pair, strict=True)))
-    by_seed = numpy.reshape(outcomes, (2, len(plans), len(plan.seeds), -1))
-    # [plan, scheme, word]: the share of seeds that found the word's head.
-    right = by_seed.mean(axis=2).swapaxes(0, 1)
-    gold = [_scored_sentences(treebank) for treebank in pair]
-    tags = numpy.concatenate([sentence.tags for sentence in gold[0]])
-    lengths = numpy.array(list(map(len, gold[0])))
-    heights = numpy.array([[depths(s.tree.heads).max() for s in side] for side in gold], float)
-    # [scheme, plan, seed, sentence]
-    found = numpy.add.reduceat(by_seed, lengths.cumsum() - lengths, axis=-1, dtype=int)
-    counts = numpy.zeros((*found.shape, len(COUNTS)), int)
-    counts[..., COUNTS.index("uas")], counts[..., COUNTS.index("words")] = found, lengths
-    a, b = (resample(list(side), "uas") for side in counts)
-    bounds = [
-        ends("uas_a", x) | ends("uas_b", y) | ends("difference", x - y)
-        for x, y in zip(a, b, strict=True)
-    ]
+def _compare(pair: tuple[Treebank, Treebank], plan: Plan) -> SchemePair:
+    calls = [([jobs_by_seed(plan, side), *layer_jobs(side, plan)], side) for side in pair]
+    for systems, _ in calls:
+        train_together(systems)
+    a, b = plan.run("Scoring", _score, calls)
+    uas_a, uas_b, gap = (m.estimate("uas") for m in (a.overall, b.overall, a.overall - b.overall))
+    gold = _scored_sentences(pair[0])
+    ends = numpy.cumsum([len(sentence) for sentence in gold])
+    sentence_gaps = numpy.array([x.mean() for x in numpy.split(a.found - b.found, ends[:-1])])
     return {
-        **_gap(right[0], a=pair[0].name, b=pair[1].name),
-        "interval": interval(a[0] - b[0]),
-        **bounds[0],
+        "a": pair[0].name,
+        "b": pair[1].name,
+        "uas_a": uas_a.value,
+        "uas_b": uas_b.value,
+        "difference": gap.value,
+        "interval": [gap.low, gap.high],
+        "uas_a_low": uas_a.low,
+        "uas_a_high": uas_a.high,
+        "uas_b_low": uas_b.low,
+        "uas_b_high": uas_b.high,
+        "difference_low": gap.low,
+        "difference_high": gap.high,
         "split": "test" if pair[0].test else "dev",
-        "height_a": fmean(heights[0]),
-        "height_b": fmean(heights[1]),
-        "height_correlation": pearson(
-            heights[0] - heights[1], numpy.subtract(*found[:, 0].mean(axis=1)) / lengths
-        ),
-        "by_layer": [
-            _gap(right[n], layer=layer) | bounds[n] for n, layer in enumerate(layers, start=1)
-        ],
-        "by_tag": [
-            _gap(right[0][:, tags == tag], tag=tag, words=int((tags == tag).sum()))
-            for tag in sorted(set(tags.tolist()))
-        ],
-        "mix": plan.run("Reading", _mix, [(side[0],) for side in jobs]),
+        "height_a": float(a.heights.mean()),
+        "height_b": float(b.heights.mean()),
+        "height_correlation": pearson(a.heights - b.heights, sentence_gaps),
+        "by_layer": list(map(_layer_gap, layers_of(plan), a.by_layer, b.by_layer)),
+        "by_tag": list(_tag_gaps(gold, a, b)),
+        "mix": [a.mix, b.mix],
     }
+
+
+def _table(pair: SchemePair) -> Iterator[dict[str, object]]:
+    columns = ("uas_a", "uas_b", "difference", "height_a", "height_b", "layer", "tag", "words")
+    overall = {name: pair.get(name) for name in columns}
+    for row in flat([[overall], pair["by_layer"], pair["by_tag"]]):
+        yield {"a": pair["a"], "b": pair["b"], **row}
 
 
 def compare_schemes(
@@ -115,28 +139,19 @@ def compare_schemes(
     """
     plan = plan or Plan(settings=Settings(parser="dirprobe", mix=True))
     check_output(output, "schemes")
-    limit = plan.settings.max_sentence_words
-    opened = [
-        (open_treebank(a, max_words=limit), open_treebank(b, max_words=limit)) for a, b in pairs
-    ]
+    opened = [(plan.open_treebank(a), plan.open_treebank(b)) for a, b in pairs]
     for pair in opened:
         _check_pair(*pair)
-    compared = [_compare(pair, plan) for pair in opened]
-    across = pearson(
-        [c["height_a"] - c["height_b"] for c in compared], [c["difference"] for c in compared]
-    )
-    jobs = [job for pair in opened for side in pair for job in jobs_by_seed(plan, side)]
-    study = describe("schemes", jobs, (file for job in jobs for file in job.treebanks[0].test))
-    result: SchemesResult = {**study, "pairs": compared, "height_correlation": across}
-    overall = ("uas_a", "uas_b", "difference", "height_a", "height_b", "layer", "tag", "words")
-    rows = (
-        {"a": each["a"], "b": each["b"], **row}
-        for each in compared
-        for row in (
-            {name: each.get(name, "") for name in overall},
-            *each["by_layer"],
-            *each["by_tag"],
-        )
-    )
-    save_result(output, result, rows)
+    compared, treebanks = [_compare(pair, plan) for pair in opened], flat(opened)
+    jobs = flat(jobs_by_seed(plan, treebank) for treebank in treebanks)
+    result: SchemesResult = {
+        "study": "schemes",
+        **describe(jobs, flat(treebank.test for treebank in treebanks)),
+        "pairs": compared,
+        "height_correlation": pearson(
+            numpy.array([each["height_a"] - each["height_b"] for each in compared]),
+            numpy.array([each["difference"] for each in compared]),
+        ),
+    }
+    save_result(output, result, flat(map(_table, compared)))
     return result

@@ -6,17 +6,18 @@ from importlib.metadata import PackageNotFoundError, distribution
 from itertools import combinations_with_replacement
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import numpy
+from numpy.typing import NDArray
 from scipy.linalg import subspace_angles
 
 from ..analysis.schema import Matrix
 from ..heads.parsers import Parser
 from ..system.errors import logger, missing_extra
+from .jobs import Job, remembered
 
 
-def _span(parser: Parser, kind: str, names: str) -> Any:
+def _span(parser: Parser, kind: str, names: str) -> NDArray[numpy.float32]:
     """In the encoder's own coordinates, as each language's probe normalises in its own way."""
     reading = parser.inputs[0 if kind == "structural" else -1]
     return parser.on_raw_layers(reading, numpy.hstack([parser.get_weights()[n] for n in names]))
@@ -38,6 +39,18 @@ def mean_angles(parsers: Mapping[str, Sequence[Parser]]) -> dict[str, Matrix]:
             )
             angles[kind][first][second] = angles[kind][second][first] = float(numpy.degrees(angle))
     return angles
+
+
+def angles_between(systems: Mapping[str, Sequence[Job]]) -> dict[str, Matrix]:
+    """:func:`mean_angles` of each source's jobs. Only probes have subspaces."""
+
+    def compute() -> dict[str, Matrix]:
+        if not next(iter(systems.values()))[0].model().parser.subspaces:
+            return {}
+        return mean_angles({s: [job.model().parser for job in jobs] for s, jobs in systems.items()})
+
+    keys = [(source, job.key()) for source, jobs in systems.items() for job in jobs]
+    return remembered(["angles", keys], compute)
 
 
 def typological_similarity(languages: Mapping[str, str | None]) -> Matrix:

@@ -1,85 +1,46 @@
 """Train on every treebank and test on every treebank."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, cast
 
-import numpy
-
-from ..analysis.intervals import Resampled, ends, interval
-from ..analysis.results import check_output, save_result
-from ..analysis.schema import Matrix, Result, Row, Sample, Scores, TransferResult
+from ..analysis.measurements import Measurement, average, measure
+from ..analysis.results import PREDICTIONS, check_output, save_result
+from ..analysis.samples import Outcome
+from ..analysis.schema import (
+    SCORE_NAMES,
+    LeftOut,
+    Matrix,
+    Metric,
+    Sample,
+    Scores,
+    TransferResult,
+    TransferScores,
+)
 from ..config.settings import Settings
-from ..model.evaluation import Evaluation
 from ..model.storage import stored_parser
 from ..system.errors import DepProbeError, logger
 from ..system.files import write_text
-from ..treebank import Treebank, find_treebanks
+from ..treebank import Treebank
+from ..treebank.sentence import Sentence
 from ..treebank.writer import as_conllu
 from ..weights import find_weights
-from .describing import describe, read_models, training_of
-from .jobs import Job, content_of, dev_scores, jobs_by_seed, remembered
-from .leave_one_out import leave_each_out
-from .outcomes import resample_outcomes, score_jobs
-from .plan import Plan, mean_of_groups, summarise
-from .similarity import mean_angles, typological_similarity
+from .describing import ModelFacts, describe, facts_of, training_of
+from .jobs import Job, checksums, jobs_by_seed, joint_job
+from .outcomes import agreement_with, dev_outcome, score_jobs
+from .plan import Plan, flat, grouped_like
+from .similarity import angles_between, typological_similarity
+
+#: A source and a target.
+_Cell = tuple[str, str]
+#: For each source, a job for each seed.
+_Systems = Mapping[str, Sequence[Job]]
 
 
-def _test_target(
-    grid: Sequence[Sequence[Job]], target: Treebank, predictions: Path | None
-) -> list[tuple[list[Scores], Sample, Resampled]]:
-    """For each source: its scores by seed, one parse, and its main score resampled."""
-
-    def save(job: Job, evaluation: Evaluation) -> None:
-        path = Path(
-            predictions or "", job.treebanks[0].name, f"{target.name}.seed{job.seed}.conllu"
-        )
-        lines = enumerate(target.read_lines("test"))
-        write_text(path, (as_conllu(s, evaluation.parses[number]) for number, s in lines))
-
-    jobs, name = [job for by_seed in grid for job in by_seed], content_of(target.test)
-    flat = iter(score_jobs(jobs, name, lambda: target.read("test"), save if predictions else None))
-    outcomes = [[next(flat) for _ in by_seed] for by_seed in grid]
-    resampled = resample_outcomes(outcomes, jobs[0].plan.settings.kind.main_metric)
-    return [
-        ([outcome.scores for outcome in by_seed], by_seed[0].sample, samples)
-        for by_seed, samples in zip(outcomes, resampled, strict=True)
-    ]
-
-
-def _angles(jobs: Sequence[Job]) -> dict[str, Matrix]:
-    def compute() -> dict[str, Matrix]:
-        parsers: dict[str, list[Any]] = {}
-        for job in jobs:
-            parser = job.model().parser
-            if not parser.subspaces:
-                return {}
-            parsers.setdefault(job.treebanks[0].name, []).append(parser)
-        return mean_angles(parsers)
-
-    return dict(remembered(["angles", [(j.treebanks[0].name, j.key()) for j in jobs]], compute))
-
-
-def _saved_jobs(plan: Plan, sources: Sequence[Treebank], models: Path) -> list[Job]:
-    paths = [
-        find_weights(str(models / s.name), parser=plan.settings.parser, language="xx")
-        for s in sources
-    ]
-    if plan.seeds[1:] or plan.max_sentences or plan.training_recipe != plan.settings.kind.recipe:
-        logger.warning("The saved models are tested as they are: training options do not apply.")
-    plan = plan.with_parser(stored_parser(paths[0]))
-    plan = replace(plan, seeds=plan.seeds[:1], max_sentences=None)
-    return [Job(plan, (s,), plan.seeds[0], path) for s, path in zip(sources, paths, strict=True)]
-
-
-def _split_roles(
+def _sources_and_targets(
     treebanks: Sequence[Treebank], only: Sequence[str]
 ) -> tuple[list[Treebank], list[Treebank]]:
-    if unknown := sorted(set(only) - {treebank.name for treebank in treebanks}):
-        raise DepProbeError(f"No treebank folder is named {unknown[0]}")
     for treebank in treebanks:
         if not treebank.is_source:
             logger.warning("%s has only a test file: it is a target, not a source.", treebank.name)
@@ -89,48 +50,126 @@ def _split_roles(
     targets = [treebank for treebank in treebanks if treebank.test]
     if not sources or not targets:
         raise DepProbeError("Transfer needs a treebank with training data and one with a test file")
+    for target in targets:
+        target.read("test")  # A fault in these should not wait until training is over.
     return sources, targets
 
 
-def _rows(result: Result) -> Iterator[Row]:
-    extras = {f"angle_{kind}": matrix for kind, matrix in result["angles"].items()}
-    extras |= {name: result[name] for name in ("lang2vec", "agreement") if result.get(name)}
-    spreads = {f"{name}_spread": matrix for name, matrix in result["spread"].items()}
-    ends = {f"{result['metric']}_{end}": result[end] for end in ("low", "high")}
-    matrices = {name: result[name] for name in result["spread"]} | spreads | extras | ends
+def _saved_models(
+    plan: Plan, sources: Sequence[Treebank], folder: Path
+) -> tuple[Plan, _Systems, list[ModelFacts]]:
+    """Jobs for pipelines trained elsewhere, and a plan that reads the encoder as they do."""
+    paths = [
+        find_weights(str(folder / s.name), parser=plan.settings.parser, language="xx")
+        for s in sources
+    ]
+    if plan.seeds[1:] or plan.max_sentences or plan.training_recipe != plan.settings.kind.recipe:
+        logger.warning("The saved models are tested as they are: training options do not apply.")
+    own = replace(
+        plan.with_parser(stored_parser(paths[0])), seeds=plan.seeds[:1], max_sentences=None
+    )
+    jobs = [Job(own, (s,), own.seeds[0], path) for s, path in zip(sources, paths, strict=True)]
+    models = facts_of(jobs)
+    systems = {
+        source.name: [job if model["seed"] is None else replace(job, seed=model["seed"])]
+        for source, job, model in zip(sources, jobs, models, strict=True)
+    }
+    block = {name: models[0]["settings"][name] for name in own.settings.to_block()}
+    settings = Settings.from_block(own.settings.parser, block)
+    return replace(own, settings=settings, max_sentences=plan.max_sentences), systems, models
+
+
+def _test(
+    systems: _Systems, target: Treebank, predictions: Path | None
+) -> tuple[dict[_Cell, Measurement], Sample]:
+    """Each source on one target, and a sample of the best one's parses."""
+
+    def save(job: Job, parses: dict[int, Sentence]) -> None:
+        name = f"{job.treebanks[0].name}/{target.name}.seed{job.seed}.conllu"
+        lines = enumerate(target.read_lines("test"))
+        write_text(Path(predictions or "", name), (as_conllu(s, parses[n]) for n, s in lines))
+
+    jobs, name = flat(systems.values()), checksums(target.test)
+    scored = score_jobs(jobs, name, lambda: target.read("test"), save if predictions else None)
+    outcomes, metric = grouped_like(systems.values(), scored), jobs[0].plan.metric
+    measured = measure(outcomes, [metric])
+    best = max(range(len(systems)), key=lambda index: measured[index].means[metric])
+    cells = {(source, target.name): each for source, each in zip(systems, measured, strict=True)}
+    return cells, {**outcomes[best][0].sample, "source": list(systems)[best]}
+
+
+def _matrices(cells: Mapping[_Cell, Scores]) -> dict[str, Matrix]:
+    """A matrix for each name that any cell has."""
+    matrices: dict[str, Matrix] = {}
+    for (source, target), scores in cells.items():
+        for name, value in scores.items():
+            matrices.setdefault(name, {}).setdefault(source, {})[target] = value
+    return matrices
+
+
+def _scores(cells: Mapping[_Cell, Measurement], metric: Metric) -> TransferScores:
+    matrices = _matrices({cell: measured.as_row() for cell, measured in cells.items()})
+    found: TransferScores = {}
+    for name in SCORE_NAMES:
+        if name in matrices:
+            found[name] = matrices[name]
+    found["low"], found["high"] = (matrices.get(f"{metric}_{end}", {}) for end in ("low", "high"))
+    if spreads := _matrices({cell: measured.spreads for cell, measured in cells.items()}):
+        found["spread"] = spreads
+    if diagonal := [each for (source, target), each in cells.items() if source == target]:
+        found["in_language_mean"] = average(diagonal).as_mean()
+    if others := [each for (source, target), each in cells.items() if source != target]:
+        found["zero_shot_mean"] = average(others).as_mean()
+    return found
+
+
+def _leave_out(call: tuple[Job, Sequence[Job], Treebank]) -> list[Outcome]:
+    """The joint model on the target, and then each job's agreement with it."""
+    joint, jobs, target = call
+    text = [s.words for s in target.read("train") + target.read("dev") or target.read("test")]
+    on_test = score_jobs([joint], checksums(target.test), lambda: target.read("test"))
+    return on_test + agreement_with(joint, jobs, text)
+
+
+def _leave_each_out(plan: Plan, systems: _Systems, targets: Sequence[Treebank]) -> LeftOut:
+    """Each target as if it had no treebank: the joint model of the others, and their ranking."""
+    calls = []
+    for target in targets:
+        others = [jobs for source, jobs in systems.items() if source != target.name]
+        if not others:
+            raise DepProbeError(f"Leaving {target.name} out leaves no source")
+        sources = [jobs[0].treebanks[0] for jobs in others]
+        of_seeds = zip(plan.seeds, zip(*others, strict=True), strict=True)
+        calls.append([(joint_job(plan, sources, seed), jobs, target) for seed, jobs in of_seeds])
+    joint, agreement = {}, {}
+    outcomes = plan.run_groups("Leaving out", _leave_out, calls)
+    for target, by_seed in zip(targets, outcomes, strict=True):
+        on_test, *agreeing = zip(*by_seed, strict=True)
+        (joint[target.name],) = measure([on_test], [plan.metric])
+        names = (source for source in systems if source != target.name)
+        for source, measured in zip(names, measure(agreeing, []), strict=True):
+            agreement[source, target.name] = measured.means
+    return {
+        "joint": {target: measured.as_mean() for target, measured in joint.items()},
+        "joint_mean": average(list(joint.values())).as_mean(),
+        "joint_model": training_of([job for job, _, _ in calls[0]]),
+        "agreement": _matrices(agreement)[plan.metric],
+    }
+
+
+def _table(result: TransferResult) -> Iterator[dict[str, object]]:
+    columns: dict[str, Matrix] = {name: result[name] for name in SCORE_NAMES if name in result}
+    columns |= {f"{name}_spread": matrix for name, matrix in result.get("spread", {}).items()}
+    columns |= {f"angle_{kind}": matrix for kind, matrix in result["angles"].items()}
+    columns |= {"lang2vec": result["lang2vec"], "agreement": result.get("agreement", {})}
+    columns |= {
+        f"{result['metric']}_low": result["low"],
+        f"{result['metric']}_high": result["high"],
+    }
     for source in result["sources"]:
         for target in result["targets"]:
-            cells = {
-                name: matrix.get(source, {}).get(target, "") for name, matrix in matrices.items()
-            }
+            cells = {name: m.get(source, {}).get(target) for name, m in columns.items() if m}
             yield {"source": source, "target": target, **cells}
-
-
-def _test_all(
-    plan: Plan, grid: Sequence[Sequence[Job]], targets: Sequence[Treebank], predictions: Path | None
-) -> Row:
-    """The matrices of scores, their means, and a sample of the best source's parses."""
-    tested = plan.run("Testing", _test_target, [(grid, t, predictions) for t in targets])
-    names, metric = [jobs[0].treebanks[0].name for jobs in grid], plan.settings.kind.main_metric
-    found: Row = {"spread": {}, "samples": {}}
-    scores, resampled = defaultdict(list), defaultdict(list)
-    for target, outcomes in zip((target.name for target in targets), tested, strict=True):
-        for source, (by_seed, _, samples) in zip(names, outcomes, strict=True):
-            group = "in_language_mean" if source == target else "zero_shot_mean"
-            scores[group].append(by_seed)
-            resampled[group].append(samples)
-            (mean, spread), (low, high) = summarise(by_seed), interval(samples)
-            for part, cells in (
-                (found, mean | {"low": low, "high": high}),
-                (found["spread"], spread),
-            ):
-                for name, value in cells.items():
-                    part.setdefault(name, {}).setdefault(source, {})[target] = value
-        best = numpy.argmax([found[metric][source][target] for source in names])
-        found["samples"][target] = {**outcomes[best][1], "source": names[best]}
-    for group, each in scores.items():
-        found[group] = mean_of_groups(each) | ends(metric, numpy.mean(resampled[group], axis=0))
-    return found
 
 
 def transfer(
@@ -150,44 +189,42 @@ def transfer(
     ArcProbe trained on all other sources and each source's agreement with it.
     """
     plan = plan or Plan()
-    check_output(output, "transfer")
-    treebanks = find_treebanks(root, max_words=plan.settings.max_sentence_words)
-    trainable, targets = _split_roles(treebanks, sources)
     if save_predictions and output is None:
         raise DepProbeError("Saving predictions needs an output folder")
-    for target in targets:
-        target.read("test")  # A fault in these should not wait until training is over.
-    scratch = TemporaryDirectory(prefix=".", dir=output)
-    predictions = Path(scratch.name, "predictions") if save_predictions else None
-    if models is None:
-        grid = [jobs_by_seed(plan, source) for source in trainable]
-        trained = zip(trainable, plan.run_groups("Training", dev_scores, grid), strict=True)
-        dev = {"dev": {source.name: mean_of_groups([by_seed]) for source, by_seed in trained}}
-    else:
-        grid, dev = [[job] for job in _saved_jobs(plan, trainable, Path(models))], {}
-    jobs = [job for by_seed in grid for job in by_seed]
-    made = read_models(jobs)
-    read = (file for target in targets for file in (target.files if leave_one_out else target.test))
-    found: Row = {**describe("transfer", jobs, read, made), **dev}
+    check_output(output, "transfer")
+    treebanks = plan.find_treebanks(root, including=sources)
+    trainable, targets = _sources_and_targets(treebanks, sources)
     if models is not None:
-        found["models"] = {
-            source.name: {**training_of(jobs, [model]), "treebanks": model["treebanks"]}
-            for source, model in zip(trainable, made, strict=True)
+        plan, systems, facts = _saved_models(plan, trainable, Path(models))
+    else:
+        systems = {source.name: jobs_by_seed(plan, source) for source in trainable}
+        dev = plan.run_groups("Training", dev_outcome, list(systems.values()))
+        facts = facts_of(flat(systems.values()))
+    jobs = flat(systems.values())
+    files = flat(target.files if leave_one_out else target.test for target in targets)
+
+    with TemporaryDirectory(prefix=".", dir=output) as scratch:
+        predictions = Path(scratch, PREDICTIONS) if save_predictions else None
+        tested = plan.run("Testing", _test, [(systems, each, predictions) for each in targets])
+        cells = {cell: measured for column, _ in tested for cell, measured in column.items()}
+        result: TransferResult = {
+            "study": "transfer",
+            **describe(jobs, files, facts),
+            "sources": list(systems),
+            "targets": [target.name for target in targets],
+            **_scores(cells, plan.metric),
+            "samples": {t.name: sample for t, (_, sample) in zip(targets, tested, strict=True)},
+            "angles": plan.run("Comparing", angles_between, [(systems,)])[0],
+            "lang2vec": typological_similarity({t.name: t.language for t in treebanks}),
+            **(_leave_each_out(plan, systems, targets) if leave_one_out else LeftOut()),
         }
-        grid = [
-            [job if model["seed"] is None else replace(job, seed=model["seed"])]
-            for job, model in zip(jobs, made, strict=True)
-        ]
-        # Any joint model must read the encoder that the saved ones do, and read it as they do.
-        block = {name: made[0]["settings"][name] for name in jobs[0].plan.settings.to_block()}
-        settings = Settings.from_block(found["parser"], block)
-        plan = replace(jobs[0].plan, settings=settings, max_sentences=plan.max_sentences)
-    found |= {"sources": [s.name for s in trainable], "targets": [t.name for t in targets]}
-    found |= _test_all(plan, grid, targets, predictions)
-    found["angles"] = plan.run("Comparing", _angles, [(jobs,)])[0]
-    found["lang2vec"] = typological_similarity({t.name: t.language for t in treebanks})
-    if leave_one_out:
-        found |= leave_each_out(plan, grid, targets)
-    save_result(output, found, _rows(found), predictions)
-    scratch.cleanup()
-    return cast(TransferResult, found)
+        if models is not None:
+            result["models"] = {
+                source: {**training_of(jobs, [model]), "treebanks": model["treebanks"]}
+                for source, model in zip(systems, facts, strict=True)
+            }
+        else:
+            on_dev = (measure([by_seed], [])[0].as_mean() for by_seed in dev)
+            result["dev"] = dict(zip(systems, on_dev, strict=True))
+        save_result(output, result, _table(result), predictions)
+    return result

@@ -142,3 +142,9 @@ def test_stats(cli, tmp_path):
     )["treebanks"]
     assert list(row.values())[2:] == [1, 5, 20, 20, 40, 6 / 5, 2]
     assert other["words"] == 12
+
+
+def test_a_treebank_without_tags_has_no_share_of_them(cli, tmp_path):
+    (tmp_path / "one.conllu").write_text(conllu([("Dogs", 2, "nsubj"), ("bark", 0, "root")]))
+    (row,) = json.loads(cli("stats", tmp_path / "one.conllu", "--json").out)["treebanks"]
+    assert list(row.values())[2:] == [1, 2, None, None, None, 1 / 2, 1]

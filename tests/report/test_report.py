@@ -9,7 +9,7 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
-from support import ENGLISH, GERMAN, SAMPLE, TEST
+from support import ENGLISH, GERMAN, REPOSITORY, SAMPLE, TEST
 
 from spacy_depprobe.analysis.results import STUDIES
 from spacy_depprobe.cli import main
@@ -116,6 +116,20 @@ def test_a_browser_loads_it(results, tmp_path):
     check(
         Page(subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode())
     )
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_stored_results_are_reported_beside_a_new_one(cli, tmp_path, version):
+    stored = REPOSITORY / "tests" / "formats" / version / "results"
+    shutil.copytree(stored, tmp_path, dirs_exist_ok=True)
+    cli("stats", GERMAN, "-o", tmp_path)
+    assert (tmp_path / "earlier-1/stats.json").read_bytes() == (stored / "stats.json").read_bytes()
+    cli("report", tmp_path)
+    page = Page((tmp_path / "report.html").read_text("utf-8"))
+    assert [tag for tag, _ in page.tags].count("section") == len(STUDIES) + 3
+    las = json.loads((stored / "layers.json").read_bytes())["layers"][0]["las"]
+    assert any(text.startswith(f"{las:.1f}") for text in page.text)
+    assert "±" not in page.text  # They had one seed, and stored a spread of 0.
 
 
 def test_no_results_and_newer_results_are_explained(cli, tmp_path):

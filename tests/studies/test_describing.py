@@ -99,7 +99,7 @@ def test_a_moved_encoder_is_named_where_it_is(cli, cache, tiny, tmp_path):
         quick = ["--layers", 1, "--set", "epochs=1", "--json"]
         result = json.loads(cli("layers", ENGLISH, "--encoder", folder, *quick).out)
         assert result["settings"]["encoder"] == folder
-    assert len(list(cache.glob("runs/*.weights"))) == 1
+    assert len(list(cache.glob("runs/*.weights"))) == 2  # One probe, and the adjacent baseline.
 
 
 def test_a_change_in_the_source_trains_again(study, cache, monkeypatch):
@@ -110,4 +110,4 @@ def test_a_change_in_the_source_trains_again(study, cache, monkeypatch):
     assert not calls
     monkeypatch.setattr(jobs, "code_fingerprint", lambda head: "other maths")
     study("layers", ENGLISH, "--layers", 1)
-    assert len(calls) == 2 * 8
+    assert len(calls) == 2 * 8 + 1  # The adjacent baseline takes one batch.

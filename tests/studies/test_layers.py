@@ -92,8 +92,9 @@ def test_a_stopped_sweep_goes_on_where_it_was(study, cache, encoded, monkeypatch
     learn, calls, arguments = ParsingModel.learn, [], ("layers", ENGLISH, "--layers", 1, 2)
     monkeypatch.setattr(ParsingModel, "learn", lambda *args: calls.append(1) or learn(*args))
     study(*arguments[:-1])
+    calls.clear()
     study(*arguments)
-    assert len(calls) == 2 * 16
+    assert len(calls) == 16
     first = study(*arguments, "--controls")
     for done in calls, encoded:
         done.clear()

@@ -44,6 +44,19 @@ def test_transfer_encodes_once_and_its_scores_are_those_of_its_predictions(
     assert len(encoded) == 3 * 36
 
 
+def test_one_seed_has_no_spread(study, tiny, tmp_path):
+    for seeds in "1", "1,2":
+        for command in (
+            ["transfer", SAMPLE, "--leave-one-out"],
+            ["layers", ENGLISH, "--layers", 1, "--controls"],
+            ["encoders", ENGLISH, tiny, "--layers", 1],
+        ):
+            study(*command, "--seeds", seeds, "-o", tmp_path)
+            for file in tmp_path.glob(f"{command[0]}.*"):
+                text = file.read_text("utf-8").replace(tmp_path.name, "")
+                assert ("spread" in text) == (seeds == "1,2")
+
+
 def test_calibration_error_is_that_of_the_saved_confidences(cli, model):
     nlp, gold = spacy.load(model), read_sentences(DEV)
     parses = nlp.get_pipe("arcprobe").parsing_model.parse([s.words for s in gold])

@@ -1,32 +1,37 @@
 """What each study found, for the terminal and the page alike."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
-
 from ...analysis.schema import Result
 from . import errors, layers, sources, treebanks
-from .parts import METRIC_NAMES, Summary, short_names
+from .parts import Summary
 
-__all__ = ["METRIC_NAMES", "Summary", "short_names", "summarise"]
-_SUMMARIES: dict[str, Callable[[Any], Summary]] = {
-    "rank": sources.rank,
-    "transfer": sources.transfer,
-    "correlate": sources.correlate,
-    "layers": layers.layers,
-    "encoders": layers.encoders,
-    "analyze": errors.analyze,
-    "schemes": treebanks.schemes,
-    "stats": treebanks.stats,
-}
+__all__ = ["Summary", "summarise"]
+
+
+def _findings(result: Result) -> Summary:
+    match result["study"]:
+        case "rank":
+            return sources.rank(result)
+        case "transfer":
+            return sources.transfer(result)
+        case "correlate":
+            return sources.correlate(result)
+        case "layers":
+            return layers.layers(result)
+        case "encoders":
+            return layers.encoders(result)
+        case "analyze":
+            return errors.analyze(result)
+        case "schemes":
+            return treebanks.schemes(result)
+        case "stats":
+            return treebanks.stats(result)
 
 
 def summarise(result: Result) -> Summary:
-    summary = _SUMMARIES[result["study"]](result)
+    summary = _findings(result)
     if unfinished := result.get("still_improving"):
-        caution = (
+        summary.conclusions.append(
             f"{summary.title}: training ended while {unfinished} of the models still improved, "
             "so these scores may be too low. Raise epochs or min_batches."
         )
-        return replace(summary, conclusions=[*summary.conclusions, caution])
     return summary

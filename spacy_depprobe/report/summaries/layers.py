@@ -1,93 +1,110 @@
 """Summaries of ``layers`` and ``encoders``: curves over an encoder's depth."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, cast
 
+from ...analysis.measurements import Estimate
 from ...analysis.schema import EncodersResult, LayersResult, Scores, Sweep
-from ..charts import Bars, Chart, Curves, Line, lines, points
-from ..tables import Estimate, Table
-from .parts import METRIC_NAMES, Summary, encoder_labels, treebank_labels
+from ..charts import Bars, Curves, Line, lines, points
+from ..tables import Table, format_cell
+from .parts import METRIC_NAMES, NO_INTERVALS, Summary, encoder_labels, treebank_labels
 
-_ADJACENT = "adjacent words"
+_ADJACENT, _TWIN, _TASK, _SELECTIVITY = (
+    "adjacent words", "random weights", "control task", "selectivity",
+)  # fmt: skip
 
 
-def _advice(layers: Sequence[int], tied: Mapping[str, Sequence[int]] | None) -> str:
-    """Names a layer as the one to use only if its interval is clear of every other's."""
-    flag = f"--layers {' '.join(map(str, layers))}"
-    if tied is None:
-        return f"the highest means are at {flag}. This result has no intervals."
-    overlaps = [
-        f"layers {', '.join(map(str, each))} in {METRIC_NAMES[metric]}"
-        for metric, each in tied.items()
-        if len(each) > 1
+def _curves(sweep: Sweep) -> dict[str, list[Scores]]:
+    """The probe's and each control's, by name. One that was not measured is empty."""
+    controls, rows = sweep.get("controls", {}), sweep["layers"]
+    places = ({n: x for n, x in row.items() if n in ("layer", "relative_depth")} for row in rows)
+    return {
+        "probe": rows,
+        _TWIN: controls.get("random", []),
+        _TASK: controls.get("control_task", []),
+        _SELECTIVITY: controls.get("selectivity", []),
+        _ADJACENT: [place | controls["adjacent"] for place in places if "adjacent" in controls],
+    }
+
+
+def _layers_above_baselines(sweep: Sweep) -> list[int]:
+    """Those whose UUAS is clear of what needs no encoder, and of what needs no pretraining."""
+    curves = _curves(sweep)
+    baselines = filter(None, (curves[_ADJACENT], curves[_TWIN]))
+    return [
+        int(own["layer"])
+        for own, *others in zip(sweep["layers"], *baselines, strict=True)
+        if others
+        and all(Estimate.of(own, "uuas").is_clear_of(Estimate.of(x, "uuas")) for x in others)
     ]
-    if not overlaps:
-        return f"use {flag}."
+
+
+def _listed(layers: Sequence[int]) -> str:
+    if not layers:
+        return "no layer"
+    return f"layer{'s' * (len(layers) > 1)} {', '.join(map(str, layers))}"
+
+
+def _advice(sweep: Sweep) -> str:
+    """Says to use a layer only if it is clear of every other layer, and of its baselines."""
+    flag, curves = f"--layers {' '.join(map(str, sweep['best_layers']))}", _curves(sweep)
+    highest, clear = f"the highest means are at {flag}.", _layers_above_baselines(sweep)
+    if "uuas_low" not in sweep["layers"][0]:
+        return f"{highest} {NO_INTERVALS}"
+    ties = [
+        f"{_listed(tied)} in {METRIC_NAMES[metric]}"
+        for metric, tied in sweep["tied_layers"].items()
+        if len(tied) > 1
+    ]
+    if len(sweep["layers"]) == 1:
+        verdict = f"only layer {sweep['best_layers'][0]} was tried."
+    elif ties:
+        verdict = f"{highest} The intervals overlap for {', and for '.join(ties)}."
+    else:
+        verdict = f"use {flag}." if sweep["best_layers"][0] in clear else highest
+    if not curves[_ADJACENT]:
+        return f"{verdict} This result has no baseline of adjacent words."
+    baseline = format_cell(Estimate.of(curves[_ADJACENT][0], "uuas"))
     return (
-        f"the intervals overlap for {', and for '.join(overlaps)}. The highest means are at {flag}."
+        f"{verdict} Attaching each word to its neighbour, with no encoder, scores {baseline} UUAS. "
+        f"The probe is clear of that{' and of its random twin' if curves[_TWIN] else ''} "
+        f"at {_listed(clear)}."
     )
-
-
-def _against_twin(sweep: Sweep) -> str:
-    if "controls" not in sweep or not sweep["controls"]["random"]:
-        return ""
-    pairs = zip(sweep["layers"], sweep["controls"]["random"], strict=True)
-    clear = [str(own["layer"]) for own, twin in pairs if own["uuas_low"] > twin["uuas_high"]]
-    where = f"layer{'s' * (len(clear) > 1)} {', '.join(clear)}" if clear else "no layer"
-    return f" Its UUAS interval lies above its random twin's at {where}."
 
 
 def _tables(sweep: Sweep, metrics: Sequence[str], title: str) -> Iterator[Table]:
     shown = {m: name for m, name in METRIC_NAMES.items() if m in (*metrics, "uas")}
     yield Table.of(sweep["layers"], {"layer": "layer", **shown}, f"Dev scores{title}")
-    if (controls := sweep.get("controls")) is None:
-        return
-    curves = {"probe": sweep["layers"], "random weights": controls["random"]}
-    curves |= {"control task": controls["control_task"], "selectivity": controls["selectivity"]}
-    curves = {name: rows for name, rows in curves.items() if rows}
-    for metric in metrics[:2]:
+    curves = {name: rows for name, rows in _curves(sweep).items() if rows}
+    adjacent = curves.pop(_ADJACENT, None)
+    for metric in metrics[:2] if _TASK in curves else ():
         rows = [
             [each[0]["layer"], *(Estimate.of(row, metric) for row in each)]
             for each in zip(*curves.values(), strict=True)
         ]
         yield Table(["layer", *curves], rows, f"{METRIC_NAMES[metric]} beside its controls{title}")
-    yield Table.of([controls["adjacent"]], {"uas": "UAS", "uuas": "UUAS"}, f"Adjacent words{title}")
-
-
-def _adjacent(sweep: Sweep, across: str, metric: str) -> dict[Any, Estimate]:
-    scores: Scores = sweep["controls"]["adjacent"] if "controls" in sweep else {}
-    return (
-        points([row | scores for row in sweep["layers"]], across, metric)
-        if metric in scores
-        else {}
-    )
+    if adjacent:
+        yield Table.of(adjacent[:1], {"uas": "UAS", "uuas": "UUAS"}, f"Adjacent words{title}")
 
 
 def _beside_controls(sweep: Sweep, metric: str) -> dict[str, Line]:
-    drawn = {"probe": Line(points(sweep["layers"], "layer", metric), 0)}
-    if controls := sweep.get("controls"):
-        drawn["random weights"] = Line(points(controls["random"], "layer", metric), 1, "--")
-        drawn["control task"] = Line(points(controls["control_task"], "layer", metric), 2, "-.")
-        drawn[_ADJACENT] = Line(_adjacent(sweep, "layer", metric), None, ":")
-    return {name: line for name, line in drawn.items() if line.points}
+    looks = {"probe": (0, "-"), _TWIN: (1, "--"), _TASK: (2, "-."), _ADJACENT: (None, ":")}
+    curves = _curves(sweep)
+    return {name: Line(points(curves[name], "layer", metric), *x) for name, x in looks.items()}
 
 
 def _side_by_side(sweeps: Mapping[str, Sweep], metric: str) -> dict[str, Line]:
     """A twin is dashed in its encoder's colour. The baseline is grey if all share a treebank."""
-    across, drawn = "relative_depth", {}
-    is_shared = len({sweep["treebank"] for sweep in sweeps.values()}) == 1
+    drawn, is_shared = {}, len({sweep["treebank"] for sweep in sweeps.values()}) == 1
     for colour, (name, sweep) in enumerate(sweeps.items()):
-        drawn[name] = Line(points(sweep["layers"], across, metric), colour)
-        twin = sweep["controls"]["random"] if "controls" in sweep else []
-        drawn[f"{name}, random"] = Line(points(twin, across, metric), colour, "--")
+        own = {n: points(rows, "relative_depth", metric) for n, rows in _curves(sweep).items()}
+        drawn[name] = Line(own["probe"], colour)
+        drawn[f"{name}, random"] = Line(own[_TWIN], colour, "--")
         if not is_shared:
-            drawn[f"{name}, {_ADJACENT}"] = Line(_adjacent(sweep, across, metric), colour, ":")
-    if is_shared:
-        drawn[_ADJACENT] = Line(_adjacent(next(iter(sweeps.values())), across, metric), None, ":")
-    return {name: line for name, line in drawn.items() if line.points}
+            drawn[f"{name}, {_ADJACENT}"] = Line(own[_ADJACENT], colour, ":")
+    return drawn | ({_ADJACENT: Line(own[_ADJACENT], None, ":")} if is_shared else {})
 
 
-def _comparisons(sweeps: Sequence[Sweep], metrics: Sequence[str]) -> Iterator[tuple[str, Chart]]:
+def _comparisons(sweeps: Sequence[Sweep], metrics: Sequence[str]) -> Iterator[tuple[str, Curves]]:
     """Encoders on each treebank; or, for one encoder, the treebanks."""
     encoders = encoder_labels(sweep["encoder"] for sweep in sweeps)
     treebanks = treebank_labels(sweep["treebank"] for sweep in sweeps)
@@ -100,61 +117,75 @@ def _comparisons(sweeps: Sequence[Sweep], metrics: Sequence[str]) -> Iterator[tu
     for number, (title, group) in enumerate(groups.items(), start=1):
         panels = {METRIC_NAMES[metric]: _side_by_side(group, metric) for metric in metrics}
         yield f"depth-{number}", Curves(f"{title} (dev)", "relative depth", panels)
-        if curves := {n: s["controls"]["selectivity"] for n, s in group.items() if "controls" in s}:
-            panels = {
-                METRIC_NAMES[m]: lines(
-                    {n: points(c, "relative_depth", m) for n, c in curves.items()}
-                )
-                for m in metrics
-            }
+        curves = {name: _curves(sweep)[_SELECTIVITY] for name, sweep in group.items()}
+        if all(curves.values()):
+            for metric in metrics:
+                drawn = {n: points(rows, "relative_depth", metric) for n, rows in curves.items()}
+                panels = panels | {METRIC_NAMES[metric]: lines(drawn)}
             yield f"selectivity-{number}", Curves(f"Selectivity: {title}", "relative depth", panels)
 
 
 def layers(result: LayersResult) -> Summary:
-    sweeps = result.get("sweeps") or [
-        cast(Sweep, {**result, "encoder": result["settings"]["encoder"]})
-    ]
+    only: Sweep = {  # Release 0.1 had one, and no list of them.
+        "treebank": result["treebank"],
+        "encoder": str(result["settings"]["encoder"]),
+        "layers": result["layers"],
+        "best_layers": result["best_layers"],
+        "tied_layers": {},
+        "controls": {},
+    }
+    sweeps = result.get("sweeps", [only])
     metrics = ("uuas", "rel_acc", "las") if result["metric"] == "las" else ("uuas", "uas")
     encoders, several = encoder_labels(sweep["encoder"] for sweep in sweeps), len(sweeps) > 1
-    charts, tables, conclusions = dict(_comparisons(sweeps, metrics) if several else ()), [], []
+    summary = Summary(f"Layers for {', '.join(dict.fromkeys(s['treebank'] for s in sweeps))}")
+    summary.charts.update(_comparisons(sweeps, metrics) if several else ())
     for number, sweep in enumerate(sweeps, start=1):
         name = f"{encoders[sweep['encoder']]} on {sweep['treebank']}"
+        title, file = f"{result['parser']} with {name}", f"curve-{number}" if several else "curve"
         panels = {METRIC_NAMES[metric]: _beside_controls(sweep, metric) for metric in metrics}
-        title = f"{result['parser']} with {name}"
-        charts[f"curve-{number}" if several else "curve"] = Curves(
-            f"{title} (dev)", "layer", panels
-        )
-        tables += list(_tables(sweep, metrics, f": {name}" if several else ""))
-        advice = _advice(sweep["best_layers"], sweep.get("tied_layers"))
-        conclusions.append(f"For {title}, {advice}{_against_twin(sweep)}")
-    treebanks = ", ".join(dict.fromkeys(sweep["treebank"] for sweep in sweeps))
-    return Summary(f"Layers for {treebanks}", tables, conclusions, charts=charts)
+        summary.charts[file] = Curves(f"{title} (dev)", "layer", panels)
+        summary.tables.extend(_tables(sweep, metrics, f": {name}" if several else ""))
+        summary.conclusions.append(f"For {title}, {_advice(sweep)}")
+    return summary
+
+
+def _encoder_advice(result: EncodersResult) -> str:
+    best, *others = result["ranking"]
+    sweep: Sweep = {
+        "treebank": result["treebank"],
+        "encoder": best["encoder"],
+        "layers": result["curves"][best["encoder"]],
+        "best_layers": best["layers"],
+        "tied_layers": best.get("tied_layers", {}),
+        "controls": {"adjacent": result["adjacent"]} if "adjacent" in result else {},
+    }
+    named = f"{best['encoder']} ({best['score']:.1f} dev {METRIC_NAMES[result['metric']]})"
+    choice = f"{named} has the highest mean"
+    if not others:
+        choice = f"only {named} was tried"
+    elif tied := [row["encoder"] for row in others if row.get("tied_with_best")]:
+        choice += f", and is not clear of {', '.join(tied)}"
+    elif best["layers"][0] in _layers_above_baselines(sweep):
+        choice = f"use --encoder {named}"
+    return f"For {result['treebank']}, {choice}. With it, {_advice(sweep)}"
 
 
 def encoders(result: EncodersResult) -> Summary:
-    (best, *others), metric = result["ranking"], METRIC_NAMES[result["metric"]]
-    rows = [{**row, "millions": row["parameters"] / 1e6} for row in result["ranking"]]
-    columns = {"encoder": "encoder", "score": f"dev {metric}", "spread": "±", "layers": "layers"}
-    columns |= {"words_per_second": "words/s", "pieces_per_word": "pieces/word"}
-    choice = f"use --encoder {best['encoder']} ({best['score']:.1f} dev {metric})"
-    if tied := [row["encoder"] for row in others if row.get("tied_with_best")]:
-        choice = (
-            f"the interval of {best['encoder']}, which has the highest mean "
-            f"({best['score']:.1f} dev {metric}), overlaps with {', '.join(tied)}"
-        )
-    names, curves = encoder_labels(result["curves"]), result["curves"]
-    across = "relative_depth" if "relative_depth" in curves[best["encoder"]][0] else "layer"
-    drawn = lines({names[name]: points(curves[name], across, result["metric"]) for name in curves})
-    bars = {names[name]: score for name, score in points(rows, "encoder", "score").items()}
-    advice = _advice(best["layers"], best.get("tied_layers"))
+    ranking, curves, metric = result["ranking"], result["curves"], METRIC_NAMES[result["metric"]]
+    columns = {"encoder": "encoder", "score": f"dev {metric}"}
+    columns |= {"spread": "±"} if len(result["seeds"]) > 1 else {}
+    columns |= {"layers": "layers", "words_per_second": "words/s", "pieces_per_word": "pieces/word"}
+    rows = ({**row, "millions": row["parameters"] / 1e6} for row in ranking)
+    names = encoder_labels(curves)
+    across = "relative_depth" if "relative_depth" in curves[ranking[0]["encoder"]][0] else "layer"
+    panel = {metric: lines({names[n]: points(curves[n], across, result["metric"]) for n in curves})}
+    bars = points(({**row, "name": names[row["encoder"]]} for row in ranking), "name", "score")
     return Summary(
         f"Encoders for {result['treebank']}",
         [Table.of(rows, columns | {"millions": "M parameters"})],
-        [f"For {result['treebank']}, {choice}. With {names[best['encoder']]}, {advice}"],
+        [_encoder_advice(result)],
         charts={
-            "curves": Curves(
-                f"{result['treebank']} (dev)", across.replace("_", " "), {metric: drawn}
-            ),
+            "curves": Curves(f"{result['treebank']} (dev)", across.replace("_", " "), panel),
             "ranking": Bars("Each encoder at its chosen layers", f"dev {metric}", bars),
         },
     )

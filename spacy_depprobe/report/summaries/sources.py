@@ -1,119 +1,133 @@
 """Summaries of ``rank``, ``transfer`` and ``correlate``: which treebank to train on."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, cast
+from typing import NamedTuple
 
-from ...analysis.schema import CorrelateResult, Metric, RankResult, Row, TransferResult
-from ..charts import Bars, Chart, HeatMap, points
-from ..tables import Estimate, Table, format_cell
-from .parts import METRIC_NAMES, Summary, short_names, treebank_labels
+from ...analysis.measurements import Estimate
+from ...analysis.schema import METRICS, CorrelateResult, RankResult, TransferResult
+from ..charts import Bars, HeatMap, points
+from ..tables import Table, format_cell
+from .parts import METRIC_NAMES, NO_INTERVALS, Summary, treebank_labels
 
 _SAMPLE_SUFFIX, _MOST_TARGETS_ADVISED = "-Sample", 20
-DEMONSTRATION = (
+_DEMONSTRATION = (
     "These scores come from the project's small, model-labelled sample. "
     "They are a demonstration, not a measurement."
 )
 
 
+def _rank_advice(result: RankResult, measure: str) -> str:
+    best, *others = result["ranking"]
+    named = f"{best['source']} ({best['score']:.1f} {measure})"
+    if not others:
+        return f"the only source is {named}."
+    lead = f"{best['score'] - others[0]['score']:.1f} ahead of {others[0]['source']}"
+    if best["low"] is None:
+        return f"{named} is {lead}. {NO_INTERVALS}"
+    if tied := [row["source"] for row in others if row["tied_with_best"]]:
+        return f"{named} is {lead}. Not significantly behind it: {', '.join(tied)}."
+    return f"train on {named}. It is {lead}, and significantly ahead of every other source."
+
+
 def rank(result: RankResult) -> Summary:
     rows, title = result["ranking"], f"Sources for {result['target']}"
-    best, metric = rows[0], METRIC_NAMES[result["metric"]]
+    metric = METRIC_NAMES[result["metric"]]
     measure = metric if result["method"] == "gold" else f"{metric} against the joint model"
-    tied = [row["source"] for row in rows[1:] if row["tied_with_best"]]
-    advice = (
-        f"For {result['target']}, train on {best['source']} ({best['score']:.1f} {measure}). "
-        + (f"Not significantly behind it: {', '.join(tied)}. " if tied else "")
-        + f"A lead of {best['significant_lead']:.1f} is significant."
-    )
     return Summary(
         title,
         [Table.of(rows, {"source": "source", "score": measure})],
-        [advice],
+        [f"For {result['target']}, {_rank_advice(result, measure)}"],
         charts={"sources": Bars(title, measure, points(rows, "source", "score"))},
     )
 
 
-def _matrix_table(
-    matrix: Mapping[str, Mapping[str, Any]], result: TransferResult, title: str
-) -> Table:
-    rows = [[s, *(matrix.get(s, {}).get(t) for t in result["targets"])] for s in result["sources"]]
-    return Table(["source ↓  target →", *short_names(result["targets"])], rows, title)
+class _Choice(NamedTuple):
+    """The other source that scores highest on a target."""
+
+    target: str
+    own: Estimate | None
+    best: str | None = None
+    top: Estimate | None = None
+    #: How many other sources it is not clear of. None where there are no intervals.
+    tied: int | None = None
 
 
 def _estimates(result: TransferResult) -> dict[str, dict[str, Estimate]]:
-    ends = [result["low"], result["high"]] if "low" in result else []
+    ends = (result.get("low", {}), result.get("high", {}))
     return {
-        source: {t: Estimate(x, *(end[source][t] for end in ends)) for t, x in row.items()}
+        source: {t: Estimate(x, *(e.get(source, {}).get(t) for e in ends)) for t, x in row.items()}
         for source, row in result[result["metric"]].items()
     }
 
 
-def _choices(result: TransferResult) -> Iterator[Row]:
-    """For each target: the other source with the highest score, and how many it is not clear of."""
-    scores = _estimates(result)
-    for target in result["targets"]:
-        others = {source: row[target] for source, row in scores.items() if source != target}
-        row: Row = {"target": target, "own": scores.get(target, {}).get(target)}
-        if others:
-            best = max(others, key=lambda source: others[source].value)
-            top = others.pop(best)
-            tied = sum(top.overlaps(each) for each in others.values())
-            row |= {"best": best, "top": top, "tied": None if top.low is None else tied}
-        if "joint" in result:
-            row["joint"] = Estimate.of(result["joint"][target], result["metric"])
-        yield row
+def _choice(scores: Mapping[str, Mapping[str, Estimate]], target: str) -> _Choice:
+    others = {source: row[target] for source, row in scores.items()}
+    own = others.pop(target, None)
+    if not others:
+        return _Choice(target, own)
+    best = max(others, key=lambda source: others[source].value)
+    top = others.pop(best)
+    tied = sum(not top.is_clear_of(each) for each in others.values())
+    return _Choice(target, own, best, top, None if top.low is None else tied)
 
 
-def _heat_maps(result: TransferResult) -> Iterator[tuple[str, Chart]]:
-    sources, metric = treebank_labels(result["sources"]), result["metric"]
-    title = f"{result['parser']}: test {METRIC_NAMES[metric]}"
-    yield metric, HeatMap(title, result[metric], sources, treebank_labels(result["targets"]))
-    for kind, angles in result["angles"].items() if len(sources) > 1 else ():
-        apart = {s: {t: angle for t, angle in row.items() if t != s} for s, row in angles.items()}
-        title = f"Mean angle between {kind} subspaces (°)"
-        yield f"{kind}-angles", HeatMap(title, apart, sources, sources, ("", ""), "Oranges_r")
-
-
-def _transfer_advice(result: TransferResult, choices: list[Row]) -> str:
+def _transfer_advice(result: TransferResult, choices: list[_Choice]) -> Iterator[str]:
     means = {
         "in-language": result.get("in_language_mean"),
         "zero-shot": result.get("zero_shot_mean"),
     }
-    found = " and ".join(
-        f"{format_cell(Estimate.of(mean, result['metric']), 1)} {name}"
-        for name, mean in means.items()
-        if mean
-    )
-    names = treebank_labels(result["targets"])
-    picks = [row for row in choices if "best" in row and len(choices) <= _MOST_TARGETS_ADVISED]
-    clear = "; ".join(f"{names[row['target']]}: {row['best']}" for row in picks if not row["tied"])
-    tied = ", ".join(names[row["target"]] for row in picks if row["tied"])
-    is_sample = any(name.endswith(_SAMPLE_SUFFIX) for name in names)
-    return (
-        f"Mean {METRIC_NAMES[result['metric']]} of {result['parser']}: {found}."
-        + (f" The best other source for {clear}." if clear else "")
-        + (f" For {tied}, the leading sources' intervals overlap." if tied else "")
-        + (f" {DEMONSTRATION}" if is_sample else "")
-    )
+    metric, names = result["metric"], treebank_labels(result["targets"])
+    found = (f"{format_cell(Estimate.of(x, metric))} {name}" for name, x in means.items() if x)
+    yield f"Mean {METRIC_NAMES[metric]} of {result['parser']}: {' and '.join(found)}."
+    if len(choices) <= _MOST_TARGETS_ADVISED:
+        if clear := [f"{names[each.target]}: {each.best}" for each in choices if each.tied == 0]:
+            yield f"The best other source for {'; '.join(clear)}."
+        if tied := [names[each.target] for each in choices if each.tied]:
+            yield f"For {', '.join(tied)}, the leading sources' intervals overlap."
+    if any(name.endswith(_SAMPLE_SUFFIX) for name in names):
+        yield _DEMONSTRATION
 
 
 def transfer(result: TransferResult) -> Summary:
-    metric, name, choices = result["metric"], METRIC_NAMES[result["metric"]], list(_choices(result))
-    columns = {"target": "target", "own": "own treebank", "best": "highest other source"}
-    columns |= {"top": name, "tied": "sources that overlap it"}
-    columns |= {"joint": "all others together"} if "joint" in result else {}
-    details: Row = {f"{name} with intervals": _estimates(result)} if "low" in result else {}
-    details |= {title: result[cast(Metric, m)] for m, title in METRIC_NAMES.items() if m != metric}
-    if len(result["seeds"]) > 1 and "models" not in result:
-        details[f"{name}: spread over seeds"] = result["spread"][metric]
-    return Summary(
+    metric, name, scores = result["metric"], METRIC_NAMES[result["metric"]], _estimates(result)
+    sources, targets = treebank_labels(result["sources"]), treebank_labels(result["targets"])
+
+    def table(title: str, matrix: Mapping[str, Mapping[str, object]]) -> Table:
+        rows = [[source, *map(matrix[source].get, targets)] for source in sources]
+        return Table(["source ↓  target →", *targets.values()], rows, title)
+
+    choices = [_choice(scores, target) for target in targets]
+    header = ["target", "own treebank", "highest other source", name, "sources that overlap it"]
+    best = Table(header, choices)
+    if joint := result.get("joint"):
+        rows = [(*choice, Estimate.of(joint[choice.target], metric)) for choice in choices]
+        best = Table([*header, "all others together"], rows)
+    summary = Summary(
         f"Transfer with {result['parser']}",
-        [_matrix_table(result[metric], result, name), Table.of(choices, columns)],
-        [_transfer_advice(result, choices)],
-        [_matrix_table(matrix, result, title) for title, matrix in details.items()],
-        dict(_heat_maps(result)),
-        {f"{t}, parsed from {s['source']}": s for t, s in result.get("samples", {}).items()},
+        [table(name, result[metric]), best],
+        [" ".join(_transfer_advice(result, choices))],
+        charts={
+            metric: HeatMap(f"{result['parser']}: test {name}", result[metric], sources, targets)
+        },
+        samples={
+            f"{t}, parsed from {s['source']}": s for t, s in result.get("samples", {}).items()
+        },
     )
+    if result.get("low"):
+        summary.details.append(table(f"{name} with intervals", scores))
+    for other in METRICS:
+        # A parser that gives no labels has no score for them.
+        if other != metric and (metric == "las" or other in ("uas", "uuas")):
+            summary.details.append(table(METRIC_NAMES[other], result[other]))
+    if len(result["seeds"]) > 1 and "models" not in result:
+        summary.details.append(table(f"{name}: spread over seeds", result["spread"][metric]))
+    for kind, angles in result["angles"].items() if len(sources) > 1 else ():
+        apart = {s: {t: angle for t, angle in row.items() if t != s} for s, row in angles.items()}
+        title = f"Mean angle between {kind} subspaces (°)"
+        summary.charts[f"{kind}-angles"] = HeatMap(
+            title, apart, sources, sources, ("", ""), "Oranges_r"
+        )
+    return summary
 
 
 def correlate(result: CorrelateResult) -> Summary:

@@ -1,0 +1,123 @@
+"""A system's scores over seeds and sentences: their means, spreads, intervals and differences."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev
+from typing import NamedTuple, Protocol
+
+import numpy
+from numpy.typing import NDArray
+
+from ..scoring.metrics import Counts, bootstrap, interval
+from .schema import METRICS, MeanScores, Scores
+
+
+class Scored(Protocol):
+    """One model on some sentences."""
+
+    @property
+    def scores(self) -> Scores: ...
+    @property
+    def counts(self) -> Counts: ...
+
+
+class Estimate(NamedTuple):
+    """A score, and the ends of its 95% interval if it has one."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+    @classmethod
+    def of(cls, record: Mapping[str, object], key: str) -> "Estimate":
+        """The ends are ``KEY_low`` and ``KEY_high``; for ``score``, ``low`` and ``high``."""
+        start = "" if key == "score" else f"{key}_"
+        parts = (record.get(name) for name in (key, f"{start}low", f"{start}high"))
+        value, low, high = (part if isinstance(part, int | float) else None for part in parts)
+        if value is None:
+            raise KeyError(key)
+        return cls(value, low, high)
+
+    def as_scores(self, key: str) -> Scores:
+        parts = zip((key, f"{key}_low", f"{key}_high"), self, strict=True)
+        return {name: part for name, part in parts if part is not None}
+
+    def is_clear_of(self, lower: "Estimate") -> bool:
+        """Whether this interval lies wholly above the other. With none, nothing is clear."""
+        return self.low is not None and lower.high is not None and self.low > lower.high
+
+
+@dataclass(frozen=True)
+class Measurement:
+    by_seed: Sequence[Scores]
+    #: For each metric that has an interval: its mean over each resampling of seeds and sentences.
+    resampled: Mapping[str, NDArray[numpy.float64]]
+
+    def _columns(self) -> dict[str, list[float]]:
+        shared = (name for name in self.by_seed[0] if all(name in s for s in self.by_seed))
+        return {name: [scores[name] for scores in self.by_seed] for name in shared}
+
+    @property
+    def means(self) -> Scores:
+        return {name: fmean(values) for name, values in self._columns().items()}
+
+    @property
+    def spreads(self) -> Scores:
+        """Standard deviations over seeds. One seed has none."""
+        return {name: stdev(values) for name, values in self._columns().items() if values[1:]}
+
+    def estimate(self, metric: str) -> Estimate:
+        ends = interval(self.resampled[metric]) if metric in self.resampled else []
+        return Estimate(self.means[metric], *ends)
+
+    def __sub__(self, other: "Measurement") -> "Measurement":
+        """The paired difference from a system with as many seeds, on the same sentences."""
+        pairs = zip(self.by_seed, other.by_seed, strict=True)
+        return Measurement(
+            [{m: own[m] - theirs[m] for m in METRICS if m in own} for own, theirs in pairs],
+            {metric: own - other.resampled[metric] for metric, own in self.resampled.items()},
+        )
+
+    def _with_intervals(self, scores: Scores) -> Scores:
+        for metric in self.resampled:
+            scores |= self.estimate(metric).as_scores(metric)
+        return scores
+
+    def as_row(self) -> Scores:
+        spreads = {f"{name}_spread": spread for name, spread in self.spreads.items()}
+        return self._with_intervals(self.means | spreads)
+
+    def as_mean(self) -> MeanScores:
+        spread = {"spread": self.spreads} if self.spreads else {}
+        return {**self._with_intervals(self.means), **spread}
+
+
+def measure(
+    systems: Sequence[Sequence[Scored]], metrics: Sequence[str] = METRICS
+) -> list[Measurement]:
+    """Systems that each have a model for each seed, scored on the same sentences.
+
+    The draws depend only on the numbers of seeds and sentences, so any two systems on the same
+    data are paired, also across calls.
+    """
+    counts, resampled = [model.counts for by_seed in systems for model in by_seed], {}
+    # One sentence, drawn again and again, would look like certainty.
+    for metric in metrics if len(counts[0]) > 1 else ():
+        if metric in systems[0][0].scores:
+            scores = bootstrap(counts, metric=metric).reshape(len(systems), len(systems[0]), -1)
+            seeds = numpy.random.default_rng(1).integers(scores.shape[1], size=scores.shape[1:])
+            resampled[metric] = numpy.take_along_axis(scores, seeds[None], axis=1).mean(axis=1)
+    return [
+        Measurement([model.scores for model in by_seed], {m: x[n] for m, x in resampled.items()})
+        for n, by_seed in enumerate(systems)
+    ]
+
+
+def average(parts: Sequence[Measurement]) -> Measurement:
+    """The mean of several, seed by seed."""
+    of_seeds = zip(*(part.by_seed for part in parts), strict=True)
+    metrics = [m for m in parts[0].resampled if all(m in part.resampled for part in parts)]
+    return Measurement(
+        [Measurement(of_seed, {}).means for of_seed in of_seeds],
+        {m: numpy.mean([part.resampled[m] for part in parts], axis=0) for m in metrics},
+    )
