@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from spacy.util import get_lang_class
 
-from spacy_depprobe.pipeline.building import spacy_code
+from spacy_depprobe.pipeline.opening import spacy_code
 from spacy_depprobe.segment.cutting import Abbreviations
 from spacy_depprobe.treebank import Sentence
 

@@ -3,7 +3,7 @@
 from doc_tables import DOCS, model_sweeps
 
 from spacy_depprobe import load
-from spacy_depprobe.pipeline.exporting import sentences_of
+from spacy_depprobe.pipeline.read_doc import exported
 from spacy_depprobe.report.arcs import draw_tree
 from spacy_depprobe.report.charts import Curves, Line, points
 from spacy_depprobe.report.figures import figure_files
@@ -22,7 +22,7 @@ def panels() -> dict[str, dict[str, Line]]:
 
 
 if __name__ == "__main__":
-    [parse] = sentences_of(load("fr")("Le vieux chat du voisin regarde les oiseaux."))
+    [parse] = exported(load("fr")("Le vieux chat du voisin regarde les oiseaux."))
     picture = draw_tree(parse.words, parse.tree.heads, parse.tree.labels, tags=parse.tags)
     (DOCS / "images" / "parse.svg").write_text(picture, "utf-8")
     chart = Curves("DepProbe on each layer (dev)", "relative depth", panels())

@@ -13,7 +13,7 @@ import spacy
 
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.pipeline.distilling import distill_pipeline
-from spacy_depprobe.pipeline.exporting import sentences_of
+from spacy_depprobe.pipeline.read_doc import exported
 from spacy_depprobe.pipeline.training import train_pipeline
 from spacy_depprobe.scoring.aligned import score_sentences
 from spacy_depprobe.system.files import write_json, write_text
@@ -40,7 +40,7 @@ def measure(folder: Path, teacher: Path, source: Path, work: Path, epochs: int) 
             make(work / name)
     for name, path in {"teacher": teacher, **{name: work / name for name in makers}}.items():
         docs = spacy.load(path).pipe(running_text(gold).split("\n\n"))
-        scores[name] = score_sentences(gold, [s for doc in docs for s in sentences_of(doc)])
+        scores[name] = score_sentences(gold, [s for doc in docs for s in exported(doc)])
     return {
         "treebank": treebank.name,
         "training_words": sum(map(len, treebank.training_data()[0])),

@@ -10,11 +10,12 @@ from statistics import fmean, stdev
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.model import ParsingModel, load_weights
 from spacy_depprobe.model.evaluation import evaluate_models
+from spacy_depprobe.model.finding import find_model
 from spacy_depprobe.studies.jobs import store_for
 from spacy_depprobe.system.files import write_json
 from spacy_depprobe.training import Learner, TrainingData, fit
 from spacy_depprobe.treebank import Treebank, find_treebanks
-from spacy_depprobe.weights import find_weights, shipped_names
+from spacy_depprobe.weights import shipped_names
 
 ARCPROBE = Settings(parser="arcprobe")
 ADAPTED_TO = ("UD_Basque-BDT", "UD_Turkish-IMST")
@@ -23,7 +24,7 @@ SIZES, SEEDS = (20, 100, 500), (41, 42, 43)
 
 def shipped(name: str) -> ParsingModel:
     parser = name.partition("-")[0]
-    return load_weights(find_weights(name, parser=parser, language="xx"), Settings(parser=parser))
+    return load_weights(find_model(name).file(parser), Settings(parser=parser))
 
 
 def test_scores(models: list[ParsingModel], treebank: Treebank) -> list[dict[str, float]]:

@@ -10,8 +10,9 @@ from statistics import median
 
 import torch
 
-from spacy_depprobe.pipeline.building import find_component, load_pipeline
+from spacy_depprobe import load
 from spacy_depprobe.pipeline.corpus import one_sentence_doc
+from spacy_depprobe.pipeline.opening import find_component
 from spacy_depprobe.treebank import read_sentences
 from spacy_depprobe.treebank.chunks import chunked
 from spacy_depprobe.treebank.text import running_text
@@ -23,7 +24,7 @@ if __name__ == "__main__":
     arguments.add_argument("--pairs", type=int, default=5)
     args = arguments.parse_args()
     torch.set_num_threads(1)
-    nlp = load_pipeline(args.model, {"precision": "float32"})
+    nlp = load(args.model, precision="float32")
     parser = find_component(nlp)
     nlp("Loading is not timed.")
     seconds: dict[str, list[float]] = {"full": [], "parser": []}

@@ -9,7 +9,7 @@ from depprobe_on import arguments, treebank_root
 from spacy.cli.train import train
 
 from spacy_depprobe.cli import main
-from spacy_depprobe.pipeline.building import language_config
+from spacy_depprobe.pipeline.opening import language_config
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import find_treebanks
 

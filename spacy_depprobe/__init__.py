@@ -1,28 +1,42 @@
 """Universal Dependencies in spaCy, from a frozen transformer."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator
+from os import PathLike
+from typing import TYPE_CHECKING
 
 # Nothing heavy is imported here: thinc imports torch, which takes seconds.
 from .system.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from spacy.language import Language
-    from spacy.tokens import Doc
+    from spacy.tokens import Doc, Span
 
 
-def load(language: str, *, fast: bool = False, **settings: Any) -> "Language":
-    """The complete pipeline for a language's code or name, from raw text to tagged trees.
+def load(language: str | PathLike[str], *, fast: bool = False, **settings: object) -> "Language":
+    """The complete pipeline for a language's code or name, or a saved or installed pipeline.
 
     ``fast`` runs no transformer layer. ``settings`` are a component's, such as ``precision``.
     """
-    from .pipeline.shipped import load_shipped
+    from .model.finding import find_language, find_model
+    from .pipeline.opening import open_pipeline
 
-    return load_shipped(language, fast=fast, overrides=settings)
+    name = str(language)
+    found = find_language(name, fast=True) if fast else find_model(name, any_language=True)
+    return open_pipeline(found, settings)
 
 
-def to_conllu(doc: "Doc", *, first_id: int = 1) -> str:
-    """A Doc's sentences as CoNLL-U, with multiword tokens and ``SpaceAfter``."""
-    from .pipeline.exporting import sentences_of
+def to_conllu(doc: "Doc | Span", *, first_id: int = 1) -> str:
+    """The sentences of a Doc or a Span as CoNLL-U, with multiword tokens and ``SpaceAfter``."""
+    from .pipeline.read_doc import exported
     from .treebank.writer import as_conllu
 
-    return "".join(as_conllu(sentence) for sentence in sentences_of(doc, first_id=first_id))
+    return "".join(map(as_conllu, exported(doc, first_id=first_id)))
+
+
+def noun_chunks(doc: "Doc | Span") -> Iterator["Span"]:
+    """``doc.noun_chunks`` by UD's labels, also for a Doc that was read under another vocabulary."""
+    from spacy.tokens import Span
+
+    from .pipeline import noun_chunks as rules
+
+    return (Span(doc.doc, *chunk) for chunk in rules.noun_chunks(doc))

@@ -11,6 +11,8 @@ from hypothesis import strategies
 from spacy.training import Example
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
+from spacy_depprobe.config.files import named_config
+from spacy_depprobe.config.registry import factory_name
 from spacy_depprobe.encoder.architectures import quiet_loading
 from spacy_depprobe.pipeline.corpus import read_examples
 from spacy_depprobe.treebank import read_sentences
@@ -110,13 +112,20 @@ def make_encoder(folder, family="bert", *, seed=0):
 
 def trained_pipeline(encoder, parser="arcprobe", *, steps=20, **config):
     nlp = spacy.blank("en")
-    nlp.add_pipe(parser, config={"encoder": encoder, **SMALL.get(parser, {}), **config})
+    settings = {"encoder": encoder, **SMALL.get(parser, {}), **config}
+    nlp.add_pipe(factory_name(parser), name=parser, config=settings)
     examples = list(read_examples(TRAIN, nlp.vocab))
     optimizer = nlp.initialize(lambda: examples)
     optimizer.learn_rate = 0.01
     for _ in range(steps):
         nlp.update(examples, sgd=optimizer)
     return nlp
+
+
+def config_file(name, folder):
+    """What ``depprobe config NAME`` prints, as a file."""
+    (file := folder / f"{name}.cfg").write_text(named_config(name), "utf-8")
+    return file
 
 
 def example(nlp, words, heads, deps):

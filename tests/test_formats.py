@@ -7,11 +7,11 @@ import shutil
 import numpy
 import pytest
 import spacy
-from spacy.cli.train import train as spacy_train
 from spacy.tokens import DocBin
-from support import DEV, ENGLISH, GERMAN, REPOSITORY, SAMPLE, SMALL, TEST, TRAIN
+from support import ENGLISH, GERMAN, REPOSITORY, SAMPLE, SMALL, TEST, TRAIN
 
 import spacy_depprobe
+from spacy_depprobe.config.registry import factory_name
 from spacy_depprobe.treebank import read_sentences
 
 V1, V2 = (REPOSITORY / "tests" / "formats" / version for version in ("v1", "v2"))
@@ -88,7 +88,9 @@ def test_a_stored_component_has_the_methods_it_had():
 @pytest.mark.parametrize("weights", sorted(V1.glob("parsers/*.safetensors")), ids=lambda p: p.stem)
 def test_stored_weights_give_the_same_trees_and_confidences(weights):
     nlp = spacy.blank("en")
-    nlp.add_pipe(weights.stem, config={"weights": str(weights), "encoder": str(ENCODER)})
+    nlp.add_pipe(
+        factory_name(weights.stem), config={"weights": str(weights), "encoder": str(ENCODER)}
+    )
     for then in read_sentences(weights.with_suffix(".conllu")):
         starts = [True] + [False] * (len(then) - 1)
         doc = nlp(spacy.tokens.Doc(nlp.vocab, words=list(then.words), sent_starts=starts))
@@ -105,16 +107,20 @@ def test_a_stored_doc_keeps_its_confidences():
     assert [token._.head_confidence for token in doc] == stored
 
 
-def test_a_stored_config_trains_either_way(cli, tmp_path):
+def test_a_stored_config_with_a_plain_factory_trains(cli, tmp_path):
     settings = {**SMALL["transition"], "encoder": str(ENCODER)}
-    overrides = {f"components.transition.{key}": value for key, value in settings.items()}
-    overrides |= {"paths.train": str(TRAIN), "paths.dev": str(DEV), "training.max_epochs": 1}
-    overrides |= {"training.batcher.min_batches": 1}
-    spacy_train(V1 / "transition.cfg", tmp_path / "spacy", overrides=overrides)
     flags = [part for key, value in settings.items() for part in ("--set", f"{key}={value}")]
     cli("train", ENGLISH, "-o", tmp_path / "own", "--config", V1 / "transition.cfg", *flags, *QUICK)
-    for folder in ("spacy", "own"):
-        assert cli("parse", TEST, "-m", tmp_path / folder).out.count("\troot\t") == 6
+    assert cli("parse", TEST, "-m", tmp_path / "own").out.count("\troot\t") == 6
+
+
+def test_a_stored_pipeline_with_a_plain_factory_is_migrated(cli, tmp_path):
+    stored, expected = V1 / "plain_factory", read_sentences(V1 / "parsers" / "dirprobe.conllu")
+    spacy_depprobe.load(stored, encoder=str(ENCODER)).to_disk(tmp_path / "migrated")
+    assert spacy.load(tmp_path / "migrated").pipe_factories == {"dirprobe": "depprobe_dirprobe"}
+    for folder in (stored, tmp_path / "migrated"):
+        cli("parse", TEST, "-m", folder, "--encoder", ENCODER, "-o", tmp_path / "parsed")
+        assert read_sentences(tmp_path / "parsed") == expected
 
 
 def test_a_stored_store_is_listed_and_cleared_but_its_vectors_are_not_reused(cli, cache, encoded):

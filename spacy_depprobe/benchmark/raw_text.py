@@ -12,10 +12,10 @@ import spacy
 from spacy.language import Language
 from thinc.api import NumpyOps, set_current_ops
 
+from .. import load
 from ..pipeline.corpus import one_sentence_doc
-from ..pipeline.exporting import sentences_of
 from ..pipeline.extensions import register_words
-from ..pipeline.shipped import load_shipped
+from ..pipeline.read_doc import exported
 from ..scoring.aligned import score_sentences
 from ..system.device import torch_device, use_device
 from ..system.errors import DepProbeError
@@ -41,7 +41,7 @@ def load_peer(name: str, gpu_id: int, *, use_blis: bool = True) -> Language:
 
 def _load_full(language: str, precision: str, gpu_id: int) -> Language:
     use_device(gpu_id)
-    return load_shipped(language, fast=False, overrides={"precision": precision})
+    return load(language, precision=precision)
 
 
 def _run(
@@ -56,11 +56,11 @@ def _run(
     seconds = time.perf_counter() - started
     about = {"peak_mb": peak_megabytes(), "hardware": describe_hardware(torch_device())}
     if scored:
-        parsed = [sentence for doc in docs for sentence in sentences_of(doc)]
+        parsed = [sentence for doc in docs for sentence in exported(doc)]
         about["scores"] = score_sentences(sentences, parsed)
     if scored and on_words:
         given = nlp.pipe(one_sentence_doc(nlp.vocab, sentence.words) for sentence in sentences)
-        trees = (next(sentences_of(doc)).tree for doc in given)
+        trees = (next(exported(doc)).tree for doc in given)
         parsed = [replace(s, tree=tree) for s, tree in zip(sentences, trees, strict=True)]
         about["las_on_gold_words"] = score_sentences(sentences, parsed)["las"]
     return {"seconds": seconds, "stages": dict(stages), "about": about}

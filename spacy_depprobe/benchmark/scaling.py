@@ -10,8 +10,8 @@ from typing import Any
 
 from spacy.tokens import Doc
 
-from ..pipeline.building import find_component
-from ..pipeline.parsing import parse_sentences
+from ..pipeline.opening import find_component
+from ..pipeline.text_parser import text_parser
 from ..pipeline.training import train_pipeline
 from ..system.files import write_text
 from ..system.progress import progress_bar
@@ -30,7 +30,7 @@ def _measure(task: str, subject: Subject, original: str | Path, file: Path) -> d
         nlp("Loading is not timed.")
     started = time.perf_counter()
     if task == "parse":
-        parsed = parse_sentences(nlp, read_conllu(file))
+        parsed = text_parser(nlp).parse(read_conllu(file))
         write_text(
             file.with_suffix(".parsed"), (as_conllu(sentence, parse) for sentence, parse in parsed)
         )

@@ -14,9 +14,9 @@ from spacy.language import Language
 
 from ..encoder.architectures import quiet_loading
 from ..encoder.transformer import TransformerEncoder
-from ..pipeline.building import find_component
 from ..pipeline.component import DependencyProbe
 from ..pipeline.corpus import one_sentence_doc
+from ..pipeline.opening import find_component
 from ..system.device import use_device
 from ..system.errors import DepProbeError
 from ..system.progress import progress_bar

@@ -23,8 +23,7 @@ def _loading(subject: Subject, language: str) -> str:
     settings = dict(subject.overrides)
     device = f"spacy.require_gpu({subject.gpu_id})\n" * (subject.gpu_id >= 0)
     if subject.model:
-        loading = "from spacy_depprobe.pipeline.building import load_pipeline\n"
-        return f"{device}{loading}nlp = load_pipeline({subject.model!r}, {settings!r})"
+        return f"{device}nlp = spacy_depprobe.load({subject.model!r}, **{settings!r})"
     if subject.fast:
         return f"{device}nlp = spacy_depprobe.load({language!r}, fast=True, **{settings!r})"
     adding = f"nlp.add_pipe({head_kind(subject.parser).factory!r}, config={settings!r})"

@@ -11,9 +11,10 @@ from typing import Any
 import psutil
 from spacy.language import Language
 
-from ..pipeline.building import blank_pipeline, load_pipeline, shipped_pipeline
-from ..pipeline.shipped import load_shipped
-from ..pipeline.text import TextOptions, read_input
+from ..model.finding import find_language, find_model
+from ..parsing.text import TextOptions, read_input
+from ..pipeline.opening import open_pipeline, parser_alone
+from ..pipeline.text_parser import spacy_split
 from ..system.device import use_device
 from ..treebank import Sentence
 from ..treebank.reader import language_of
@@ -37,10 +38,10 @@ class Subject:
         """The pipeline, for parsing the file at ``path``."""
         use_device(self.gpu_id)
         if self.model:
-            return load_pipeline(self.model, self.overrides)
+            return open_pipeline(find_model(self.model), self.overrides)
         if self.fast:
-            return load_shipped(self.language_for(path), fast=True, overrides=self.overrides)
-        return shipped_pipeline(self.parser, self.language_for(path), self.overrides)
+            return open_pipeline(find_language(self.language_for(path), fast=True), self.overrides)
+        return parser_alone(self.parser, self.language_for(path), self.overrides)
 
     def arguments(self, path: str | Path) -> list[str]:
         """The same choice, as options of ``depprobe parse``."""
@@ -55,9 +56,7 @@ class Subject:
 
     def read(self, path: str | Path, words: int | None) -> list[Sentence]:
         """All of a file's sentences, or every nth so as to have about ``words`` words."""
-        sentences = list(
-            read_input(path, TextOptions(), lambda: blank_pipeline(self.language_for(path)))
-        )
+        sentences = list(read_input(path, TextOptions(), spacy_split(self.language_for(path))))
         return sentences[:: max(1, round(sum(map(len, sentences)) / words)) if words else 1]
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..scoring.metrics import METRICS
+from ..config.outputs import TREE_SCORES
 from .options import Arguments, add_command, add_result_options, count
 from .output import print_result
 
@@ -64,7 +64,7 @@ def add_commands(commands: Any) -> None:
         metavar="PREDICTOR",
         help="transfer results, CSV, or a folder of rank results",
     )
-    add("--metric", choices=METRICS, default="las")
+    add("--metric", choices=TREE_SCORES, default="las")
     add("--permutations", type=count, default=1999, metavar="N", help="default: 1999")
     add_result_options(command)
 

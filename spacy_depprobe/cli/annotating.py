@@ -38,24 +38,20 @@ def select(args: Arguments) -> None:
         protect_inputs(args.output, [args.input, args.model, args.weights, *excluded])
         protect_other_kinds(args.output, Kind.CONLLU)
     exclude = [sentence for file in excluded for sentence in read_conllu(file)]
-    nlp, sentences, _ = open_input(args)
+    parser, sentences, _ = open_input(args)
     from ..annotation import mark_doubtful, select_sentences
-    from ..pipeline.building import find_component
-    from ..pipeline.loading import language_of_pipeline
-    from ..pipeline.parsing import parse_sentences
 
-    parser, language = find_component(nlp), language_of_pipeline(nlp)
-    if parser.settings.upstream:
+    if parser.reads_upstream:
         raise DepProbeError("select needs a parser with its own encoder, not an upstream one")
     chosen = select_sentences(
-        parser.parsing_model,
-        (replace(sentence, language=language) for sentence in sentences),
+        parser.tree_model,
+        (replace(sentence, language=parser.language) for sentence in sentences),
         words=args.words,
         exclude=exclude,
         keep=args.keep,
         pool_words=args.pool_words,
     )
-    parsed = parse_sentences(nlp, chosen, tags=args.tag, keep=args.keep)
+    parsed = parser.parse(chosen, tags=args.tag, keep=args.keep)
     marked = [mark_doubtful(parse, given if args.keep else None) for given, parse in parsed]
     taken = {sentence.comments.get("sent_id") for sentence in exclude} - {None}
     rendered = (as_conllu(_named_apart(each, taken), confidence=args.confidence) for each in marked)

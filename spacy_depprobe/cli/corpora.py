@@ -24,19 +24,18 @@ from ..treebank.sentence import Sentence
 from .options import Arguments, Command, count
 from .pipelines import (
     language_of_input,
-    load_pipeline_for,
+    open_parser,
     parse_stream,
     reading_options,
-    tokenizer_for,
 )
 
 if TYPE_CHECKING:
-    from spacy.language import Language
+    from ..parsing.parser import TextParser
 
 #: The arguments that change nothing in a file's parse.
 _NO_PART_IN_A_PARSE = ("input", "output", "jobs", "scheduler", "run")
 #: A worker's pipeline, under what it was loaded for.
-_loaded: dict[Any, "Language"] = {}
+_loaded: dict[Any, "TextParser"] = {}
 
 
 def add_corpus_options(command: Command) -> None:
@@ -76,32 +75,28 @@ def _collected_warnings() -> Iterator[list[logging.LogRecord]]:
         logger.removeHandler(handler)
 
 
-def _pipeline(args: Arguments, settings: str) -> "Language":
+def _pipeline(args: Arguments, settings: str) -> "TextParser":
     """Its faults are no file's, so it is tried at once."""
-    from ..pipeline.building import find_component
-
     key = (settings, Path.cwd(), None if args.model else language_of_input(args))
     if key not in _loaded:
         _loaded.clear()
-        nlp = load_pipeline_for(args)
-        if find_component(nlp).parsing_model.encoder.reads_files:
+        parser = open_parser(args)
+        if parser.tree_model.encoder.reads_files:
             raise DepProbeError("Vectors from files belong to whole files: parse one at a time")
-        list(parse_stream(args, nlp, [Sentence(("Hello",))]))
-        _loaded[key] = nlp
+        list(parse_stream(args, parser, [Sentence(("Hello",))]))
+        _loaded[key] = parser
     return _loaded[key]
 
 
-def _rendered(args: Arguments, nlp: "Language", piece: Piece) -> list[str]:
-    from ..pipeline.text import sentences_in
+def _rendered(args: Arguments, parser: "TextParser", piece: Piece) -> list[str]:
+    from ..parsing.text import sentences_in
 
-    options = replace(reading_options(args, nlp), format=piece.format)
-    sentences = list(
-        sentences_in(iter(piece.lines), piece.source, options, tokenizer_for(args, nlp))
-    )
+    options = replace(reading_options(args, parser), format=piece.format)
+    sentences = list(sentences_in(iter(piece.lines), piece.source, options, parser.split))
     if piece.format == "conllu" and piece.lines[0][0] == 1:
         require_text((sentence.words for sentence in sentences), piece.source)
     names, rendered = dict(piece.documents), []
-    for sentence, text in parse_stream(args, nlp, sentences):
+    for sentence, text in parse_stream(args, parser, sentences):
         name = names.pop(sentence.origin.lines[0], None) if sentence.origin else None
         rendered.append(text if name is None else f"# newdoc id = {name}\n{text}")
     return rendered
@@ -110,10 +105,9 @@ def _rendered(args: Arguments, nlp: "Language", piece: Piece) -> list[str]:
 def parse_piece(args: Arguments, settings: str, piece: Piece) -> Parsed:
     args = Arguments(**{**vars(args), "input": piece.source})
     with _collected_warnings() as records:
-        nlp, fault = _pipeline(args, settings), None
+        parser, fault = _pipeline(args, settings), None
         try:
-            with nlp.memory_zone():
-                rendered = _rendered(args, nlp, piece)
+            rendered = _rendered(args, parser, piece)
         except DepProbeError as error:
             rendered, fault = [], str(error)
         warnings = [record.getMessage() for record in records]
@@ -122,12 +116,12 @@ def parse_piece(args: Arguments, settings: str, piece: Piece) -> Parsed:
 
 
 def _check_piece(args: Arguments, settings: str, piece: Piece) -> None:
-    from ..pipeline.text import check_lines
+    from ..parsing.text import check_lines
 
     args = Arguments(**{**vars(args), "input": piece.source})
-    nlp = _pipeline(args, settings)
-    options = replace(reading_options(args, nlp), format=piece.format)
-    check_lines(iter(piece.lines), piece.source, options, tokenizer_for(args, nlp))
+    parser = _pipeline(args, settings)
+    options = replace(reading_options(args, parser), format=piece.format)
+    check_lines(iter(piece.lines), piece.source, options, parser.split)
 
 
 def _check_file(args: Arguments, job: Job, workers: Workers) -> None:

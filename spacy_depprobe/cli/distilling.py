@@ -1,11 +1,10 @@
 """``distill``."""
 
-import re
 from pathlib import Path
 from typing import Any
 
 from ..report.tables import Table
-from ..system.errors import DepProbeError, logger
+from ..system.errors import logger
 from ..system.protection import protect_inputs
 from .options import (
     Arguments,
@@ -25,27 +24,17 @@ def distill(args: Arguments) -> None:
 
     --precision is the teacher's. The other model options are the fast pipeline's.
     """
-    from spacy.util import is_package
-
     from ..corpora.outputs import files_in
-    from ..pipeline.building import load_pipeline
+    from ..model.finding import find_model
     from ..pipeline.distilling import distill_pipeline
-    from ..pipeline.shipped import load_shipped
+    from ..pipeline.opening import open_pipeline
     from ..system.device import use_device
-    from ..weights import is_saved
-    from ..weights.languages import shipped_code
 
     overrides = given(args, "precision", "max_sentence_words")
     settings, recipe, seed = resolve_model_options(Arguments(**{**vars(args), "precision": None}))
     protect_inputs(args.output, [args.model, args.config])
     use_device(args.gpu_id)
-    is_language = shipped_code(args.model) or re.fullmatch("[a-z]{2,3}", args.model)
-    if is_language and not is_saved(Path(args.model)):
-        teacher = load_shipped(args.model, fast=False, overrides=overrides)
-    elif Path(args.model).exists() or is_package(args.model):
-        teacher = load_pipeline(args.model, overrides)
-    else:
-        raise DepProbeError(f"{args.model} is neither a saved pipeline nor a shipped language")
+    teacher = open_pipeline(find_model(args.model, any_language=True), overrides)
     texts = [
         file
         for path in map(Path, args.texts)

@@ -23,10 +23,10 @@ _FEWEST_WORDS_FOR_A_NETWORK = 5000
 
 def training_options(args: Arguments) -> tuple[Settings, Recipe, int]:
     """As :func:`resolve_model_options`, where ``--init-from`` and ``--seed`` have a say too."""
-    from ..training.starts import Start
+    from ..model.finding import find_model
 
     if args.init_from not in (None, AUTO) and not args.parser:
-        args.default_parser = Start.named(args.init_from, fast=args.fast).parser
+        args.default_parser = find_model(args.init_from, fast=args.fast).parser
     settings, recipe, seed = resolve_model_options(args)
     seed = seed if args.seed is None else args.seed
     if seed < 0:
@@ -41,11 +41,11 @@ def open_treebanks(args: Arguments) -> list[Treebank]:
 
 def read_all(args: Arguments, treebanks: Sequence[Treebank]) -> tuple["TrainingData", str]:
     """The train and dev sentences together, and their language."""
+    from ..model.finding import find_model
     from ..training import TrainingData
     from ..training.all_heads import language_of_treebanks
-    from ..training.starts import Start
 
-    start = Start.named(args.init_from) if args.init_from else None
+    start = find_model(args.init_from) if args.init_from else None
     language = args.lang or language_of_treebanks(treebanks, start)
     language = shipped_code(language) or language
     data = TrainingData.from_treebanks(
@@ -58,12 +58,12 @@ def read_all(args: Arguments, treebanks: Sequence[Treebank]) -> tuple["TrainingD
 
 
 def learner_from(args: Arguments, language: str) -> "Learner":
+    from ..model.finding import find_model
     from ..training.all_heads import fast_settings, learner_for
-    from ..training.starts import Start
 
     settings, recipe, seed = training_options(args)
     name = args.init_from or (settings.weights if settings.weights != AUTO else None)
-    start = Start.named(name, fast=args.fast) if name else None
+    start = find_model(name, fast=args.fast) if name else None
     settings = fast_settings(settings) if args.fast else settings
     return learner_for(settings, recipe, start, language=language, seed=seed)
 
@@ -81,17 +81,17 @@ def starting_points(language: str, words: int) -> Iterator[tuple[str, str | None
 
 def with_best_parser(args: Arguments) -> Arguments:
     """The arguments with the --parser and --init-from that score best on held-out sentences."""
+    from ..model.finding import find_model
     from ..training.checkpoints import Checkpoints
     from ..training.fitting import prepare
     from ..training.folds import compare
-    from ..training.starts import Start
 
     if args.config:
         raise DepProbeError("Give --parser auto or --config, which names a parser, not both")
     data, language = read_all(args, open_treebanks(args))
     points = list(starting_points(language, sum(map(len, data.sentences))))
     if args.init_from not in (None, AUTO):
-        points.append((Start.named(args.init_from, fast=args.fast).parser, args.init_from))
+        points.append((find_model(args.init_from, fast=args.fast).parser, args.init_from))
     tried, learners, refusals = [], [], []
     for parser, start in dict.fromkeys(points):
         own = Arguments(**{**vars(args), "parser": parser, "init_from": start})

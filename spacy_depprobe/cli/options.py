@@ -13,7 +13,7 @@ from ..config.settings import AUTO, MAX_SENTENCE_WORDS, POOLINGS, PRECISIONS, Se
 from ..system.errors import DepProbeError
 
 if TYPE_CHECKING:
-    from ..pipeline.text import TextOptions
+    from ..parsing.text import TextOptions
 
 Arguments = argparse.Namespace
 Command = argparse.ArgumentParser
@@ -198,7 +198,7 @@ def add_text_options(command: Command) -> None:
 
 
 def text_options(args: Arguments, max_words: int) -> "TextOptions":
-    from ..pipeline.text import TextOptions
+    from ..parsing.text import TextOptions
 
     return TextOptions(
         format=args.format,

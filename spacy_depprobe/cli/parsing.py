@@ -23,14 +23,13 @@ from .options import (
 )
 from .pipelines import (
     add_pipeline_options,
-    load_pipeline_for,
+    open_parser,
     parse_stream,
     reading_options,
-    tokenizer_for,
 )
 
 if TYPE_CHECKING:
-    from spacy.language import Language
+    from ..parsing.parser import TextParser
 
 
 def _check_file(args: Arguments) -> int | None:
@@ -47,15 +46,15 @@ def _check_file(args: Arguments) -> int | None:
     return sum(lengths)
 
 
-def open_input(args: Arguments) -> tuple["Language", Iterator[Sentence], int | None]:
+def open_input(args: Arguments) -> tuple["TextParser", Iterator[Sentence], int | None]:
     """The pipeline, the input's sentences, and their number of words if that is known."""
     total = None if is_stream(args.input) else _check_file(args)
-    from ..pipeline.text import check_input, read_input
+    from ..parsing.text import check_input, read_input
 
-    nlp = load_pipeline_for(args)
-    options, get_tokenizer = reading_options(args, nlp), tokenizer_for(args, nlp)
-    check_input(args.input, options, get_tokenizer)
-    return nlp, read_input(args.input, options, get_tokenizer), None if args.raw else total
+    parser = open_parser(args)
+    options = reading_options(args, parser)
+    check_input(args.input, options, parser.split)
+    return parser, read_input(args.input, options, parser.split), None if args.raw else total
 
 
 def parse(args: Arguments) -> None:
@@ -70,11 +69,11 @@ def parse(args: Arguments) -> None:
     if args.output not in (None, "-"):
         protect_inputs(args.output, [args.input, args.model, args.weights])
         protect_other_kinds(args.output, Kind.CONLLU)
-    nlp, sentences, total = open_input(args)
+    parser, sentences, total = open_input(args)
 
     def rendered() -> Any:
         with progress_bar("Parsing", total=total, unit=" words") as bar:
-            for sentence, text in parse_stream(args, nlp, sentences):
+            for sentence, text in parse_stream(args, parser, sentences):
                 bar.update(len(sentence))
                 yield text
 

@@ -1,8 +1,7 @@
 """Choosing, loading and running the pipeline that a command's arguments name."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
 from typing import TYPE_CHECKING
 
 from ..config.registry import PARSERS
@@ -19,9 +18,8 @@ from .options import (
 )
 
 if TYPE_CHECKING:
-    from spacy.language import Language
-
-    from ..pipeline.text import TextOptions
+    from ..parsing.parser import TextParser
+    from ..parsing.text import TextOptions
 
 
 def add_pipeline_options(command: Command, default: str = "the whole pipeline") -> None:
@@ -49,51 +47,44 @@ def language_of_input(args: Arguments) -> str:
     return args.lang or language_of_file(args.input) or "en"
 
 
-def load_pipeline_for(args: Arguments) -> "Language":
-    from ..pipeline.building import load_pipeline, shipped_pipeline
-    from ..pipeline.shipped import load_shipped
+def open_parser(args: Arguments) -> "TextParser":
+    from ..model.finding import find_language, find_model
+    from ..pipeline.opening import open_pipeline, parser_alone
+    from ..pipeline.text_parser import spacy_split, text_parser
     from ..system.device import use_device
 
     use_device(args.gpu_id)
     overrides = given(args, "encoder", "precision", "max_sentence_words")
     if args.weights and (args.model or args.fast):
         raise DepProbeError(f"Give --weights or --{'fast' if args.fast else 'model'}, not both")
-    if args.model:
-        return load_pipeline(args.model, overrides)
-    language = language_of_input(args)
     if args.parser or args.weights:
-        return shipped_pipeline(
-            args.parser or "depprobe", language, overrides | given(args, "weights")
-        )
-    return load_shipped(language, fast=args.fast, overrides=overrides)
+        name = args.parser or find_model(args.weights).parser
+        overrides |= given(args, "weights")
+        return text_parser(parser_alone(name, language_of_input(args), overrides))
+    if not args.model:
+        found = find_language(language_of_input(args), fast=args.fast)
+        return text_parser(open_pipeline(found, overrides))
+    found = find_model(args.model)
+    parser = text_parser(open_pipeline(found, overrides))
+    if not args.lang or found.language in (args.lang, shipped_code(args.lang)):
+        return parser
+    if found.is_complete:
+        message = "--lang is not used: %s has its own segmenter, for %r."
+        logger.warning(message, args.model, found.language)
+        return parser
+    return replace(parser, split=spacy_split(args.lang))
 
 
-def tokenizer_for(args: Arguments, nlp: "Language") -> Callable[[], "Language"]:
-    """--lang replaces a saved pipeline's tokenizer, unless that was trained with it."""
-    from ..pipeline.building import blank_pipeline
-    from ..pipeline.tokenizer import SegmentingTokenizer
-
-    own = nlp.tokenizer.language if isinstance(nlp.tokenizer, SegmentingTokenizer) else None
-    if args.model and args.lang and own not in (None, args.lang, shipped_code(args.lang)):
-        logger.warning("--lang is not used: %s has its own segmenter, for %r.", args.model, own)
-    is_kept = not (args.model and args.lang) or own is not None
-    return cache(lambda: nlp if is_kept else blank_pipeline(args.lang))
-
-
-def reading_options(args: Arguments, nlp: "Language") -> "TextOptions":
-    from ..pipeline.building import find_component
-
+def reading_options(args: Arguments, parser: "TextParser") -> "TextOptions":
     if args.raw and args.keep:
         raise DepProbeError("Give --keep or --raw, which drops the file's annotation, not both")
-    options = text_options(args, find_component(nlp).settings.max_sentence_words)
+    options = text_options(args, parser.max_words)
     return replace(options, raw=args.raw)
 
 
 def parse_stream(
-    args: Arguments, nlp: "Language", sentences: Iterable[Sentence]
+    args: Arguments, parser: "TextParser", sentences: Iterable[Sentence]
 ) -> Iterator[tuple[Sentence, str]]:
     """Each sentence, with its parse as CoNLL-U."""
-    from ..pipeline.parsing import parse_sentences
-
-    for sentence, parsed in parse_sentences(nlp, sentences, tags=args.tag, keep=args.keep):
+    for sentence, parsed in parser.parse(sentences, tags=args.tag, keep=args.keep):
         yield sentence, as_conllu(parsed, confidence=args.confidence)

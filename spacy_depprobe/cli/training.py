@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from ..analysis.measurements import Estimate
+from ..config.files import names_segmenter
 from ..config.registry import COMPONENTS
 from ..config.settings import AUTO
 from ..report.tables import Table
 from ..system.errors import logger
 from ..system.protection import protect_inputs
-from ..weights import names_segmenter
 from .learners import training_options, with_best_parser
 from .options import (
     Arguments,
@@ -81,11 +81,10 @@ def info(args: Arguments) -> None:
     """Describe saved or shipped weights as JSON: encoder, layers, mix, data and licence."""
     from ..config.settings import Settings
     from ..model import load_weights
-    from ..model.storage import stored_parser
-    from ..weights import find_weights
+    from ..model.finding import find_model
 
-    path = find_weights(args.weights, parser="", language="xx")
-    model = load_weights(path, Settings(parser=stored_parser(path)))
+    found = find_model(args.weights)
+    model = load_weights(found.file(found.parser), Settings(parser=found.parser))
     print_json(
         {
             **{name: value for name, value in asdict(model.head.spec).items() if name != "survey"},

@@ -11,9 +11,10 @@ from confection import Config
 from ..system.errors import DepProbeError, logger
 from ..system.files import read_lines
 from . import template
+from .outputs import TAGS
 from .recipes import PROBE_RECIPE, Recipe
-from .registry import COMPONENTS, MBERT, SEGMENTER, TAGS, head_of_factory
-from .settings import AUTO, TOKENIZER_SETTINGS, Settings
+from .registry import COMPLETE_LANGUAGE, COMPONENTS, MBERT, PARSERS, SEGMENTER, head_of_block
+from .settings import AUTO, SHARED_SETTINGS, TOKENIZER_SETTINGS, Settings
 
 SHARED = "depprobe_shared"
 PAPER = "depprobe_paper"
@@ -41,12 +42,13 @@ def render_config(
 ) -> str:
     """``full`` adds a segmenter, and a tagger unless the parser tags."""
     parser, on_plateau = settings.parser, recipe.schedule == "plateau"
+    component = settings.kind.component
     upstream = [settings.upstream] if settings.upstream else []
-    pipeline, earlier = [*upstream, parser], template.TRANSFORMER if upstream else ""
+    pipeline, earlier = [*upstream, component], template.TRANSFORMER if upstream else ""
     if full and TAGS not in settings.kind.fills:
         tagger = settings.for_head("tagger")
         block = _lines({"factory": tagger.kind.factory, **tagger.to_block()})
-        pipeline, earlier = ["tagger", parser], f"\n[components.tagger]\n{block}\n"
+        pipeline, earlier = ["tagger", component], f"\n[components.tagger]\n{block}\n"
     # `fit` rises as the dev loss falls, which the paper's recipe stops and chooses by.
     deciding = "fit" if on_plateau else settings.kind.main_metric
     scores = (*settings.kind.metrics, "fit") if on_plateau else settings.kind.metrics
@@ -56,8 +58,9 @@ def render_config(
         **asdict(recipe),
         summary=template.FULL_SUMMARY if full else settings.kind.summary,
         tokenizer=_segmenter_block(settings) if full else template.LANGUAGE_TOKENIZER,
-        lessons=template.LESSONS if full else "",
-        parser=parser,
+        segmenter_data=template.SEGMENTER_DATA if full else "",
+        component=component,
+        after_creation=json.dumps(COMPLETE_LANGUAGE["after_creation"] if full else None),
         factory=settings.kind.factory,
         pipeline=json.dumps(pipeline),
         frozen=json.dumps(upstream),
@@ -105,6 +108,10 @@ def _recipe_from(training: Mapping[str, Any], default: Recipe) -> Recipe:
     return replace(default, **{name: value for name, value in found.items() if value is not None})
 
 
+def names_segmenter(config: Path) -> bool:
+    return config.is_file() and SEGMENTER.encode() in config.read_bytes()
+
+
 def read_config(path: str | Path) -> tuple[Settings, Recipe, int]:
     """The parser's settings, recipe and seed from a spaCy training config."""
     text = "\n".join(line for _, line in read_lines(path))
@@ -113,15 +120,18 @@ def read_config(path: str | Path) -> tuple[Settings, Recipe, int]:
     except Exception as error:  # configparser and confection each raise their own.
         raise DepProbeError(f"{path}: not a spaCy config: {' '.join(str(error).split())}") from None
     components = list(config.get("components", {}).values())
-    if len(components) == 2 and SEGMENTER in text:  # The tagger of a complete pipeline.
-        components = [b for b in components if head_of_factory(b.get("factory")) != "tagger"]
-    blocks = [dict(block) for block in components if head_of_factory(block.get("factory"))]
+    if SEGMENTER in text:  # A complete pipeline's other heads follow from its parser.
+        components = [b for b in components if head_of_block(b) in (None, *PARSERS)]
+    blocks = [dict(block) for block in components if head_of_block(block)]
     if len(blocks) != 1 or len(components) != 1:
         raise DepProbeError(
             f"{path}: this command takes a config whose one component is a spacy-depprobe "
             "parser; `spacy train` takes any other"
         )
-    settings = Settings.from_block(str(head_of_factory(blocks[0].pop("factory"))), blocks[0])
+    head = str(head_of_block(blocks[0]))
+    own = {key: x for key, x in blocks[0].items() if x is not None or key in SHARED_SETTINGS}
+    del own["factory"]
+    settings = Settings.from_block(head, own)
     training = config.get("training", {})
     seed, patience = training.get("seed"), training.get("patience")
     if training.get("max_steps") or (patience and not isinstance(patience, dict)):

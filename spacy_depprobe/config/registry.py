@@ -6,20 +6,21 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..system.errors import DepProbeError, logger
+from .outputs import ALL_PARTS, TREE, scores_of
 from .recipes import Recipe
+
+if TYPE_CHECKING:
+    from ..heads import Head
 
 MBERT = "google-bert/bert-base-multilingual-cased"
 FAST_ENCODER = f"table:{MBERT}"
 #: The trained tokenizer's name in spaCy's registry.
 SEGMENTER = "spacy-depprobe.Segmenter.v1"
-#: A parser's scores, and a tagger's.
-METRICS = ("las", "uas", "uuas", "rel_acc")
-TAG_METRICS = ("upos", "ufeats", "lemmas")
-#: The parts of a sentence that a head can fill in. Tags stand for features and lemmas too.
-TOKENS, TAGS, TREE = "tokens", "tags", "tree"
+#: In ``[nlp]``, what gives a pipeline with that tokenizer its class.
+COMPLETE_LANGUAGE = {"after_creation": {"@callbacks": "spacy-depprobe.complete.v1"}}
 ENTRY_POINTS = "spacy_depprobe.heads"
 _OWN_PACKAGES = ("spacy_depprobe.heads.parsers", "spacy_depprobe.heads")
 _REFERENCE_DEPTH = 12
@@ -50,12 +51,16 @@ class HeadKind:
 
     @property
     def metrics(self) -> tuple[str, ...]:
-        return METRICS * (TREE in self.fills) + TAG_METRICS * (TAGS in self.fills)
+        return scores_of(self.fills)
 
     @property
     def factory(self) -> str:
-        """The name in spaCy, where a plain ``graph`` may well be the user's own component."""
-        return self.name if self.name in ("depprobe", "arcprobe") else f"depprobe_{self.name}"
+        return factory_name(self.name)
+
+    @property
+    def component(self) -> str:
+        """Its name in the pipelines that we make, which says what it does there."""
+        return "tagger_parser" if self.name == "spelling" else self.name
 
     def adapted(self, recipe: Recipe) -> Recipe:
         own = {k: v for k, v in self.adapting.items() if vars(recipe)[k] == vars(self.recipe)[k]}
@@ -68,8 +73,27 @@ class HeadKind:
         return tuple(scaled)
 
 
+def factory_name(head: str) -> str:
+    """A plain ``graph`` may well be the user's own component."""
+    return head if head in ("depprobe", "arcprobe") else f"depprobe_{head}"
+
+
 @cache
-def _classes() -> dict[str, Any]:
+def outside_heads() -> list[type["Head"]]:
+    heads = []
+    for point in entry_points(group=ENTRY_POINTS):
+        try:
+            head = point.load()
+            if not isinstance(head.kind, HeadKind):
+                raise DepProbeError("its kind is not a HeadKind")
+            heads.append(head)
+        except Exception as error:  # Every spaCy pipeline comes here, and must still load.
+            logger.warning("Leaving out the head %s: %s", point.value, error)
+    return heads
+
+
+@cache
+def _classes() -> dict[str, type["Head"]]:
     """Every class with a ``kind`` of its own. Their modules import neither thinc nor torch."""
     found: list[Any] = []
     for package in _OWN_PACKAGES:
@@ -77,13 +101,9 @@ def _classes() -> dict[str, Any]:
             found += vars(import_module(module.name)).values()
     declared: list[Any] = [each for each in found if isinstance(each, type)]
     classes = {each.kind.name: each for each in declared if "kind" in vars(each)}
-    for point in entry_points(group=ENTRY_POINTS):
-        try:
-            head = point.load()
-            if classes.setdefault(head.kind.name, head) is not head:
-                raise DepProbeError(f"the name {head.kind.name!r} is taken")
-        except Exception as error:  # Every spaCy pipeline comes here, and must still load.
-            logger.warning("Leaving out the head %s: %s", point.value, error)
+    for head in outside_heads():
+        if classes.setdefault(head.kind.name, head) is not head:
+            logger.warning("Leaving out the head %s: its name is taken.", head.kind.name)
     return classes
 
 
@@ -94,7 +114,7 @@ class _Kinds(Mapping[str, HeadKind]):
         self._parts = set(parts)
 
     def __getitem__(self, name: str) -> HeadKind:
-        kind: HeadKind = _classes()[name].kind
+        kind = _classes()[name].kind
         if self._parts.isdisjoint(kind.fills):
             raise KeyError(name)
         return kind
@@ -106,21 +126,26 @@ class _Kinds(Mapping[str, HeadKind]):
         return sum(1 for _ in self)
 
 
-PARSERS, COMPONENTS = _Kinds(TREE), _Kinds(TREE, TAGS)
+PARSERS, COMPONENTS = _Kinds(TREE), _Kinds(*ALL_PARTS)
 
 
-def head_class(name: str) -> Any:
+def head_class(name: str) -> type["Head"]:
     if name not in _classes():
         raise DepProbeError(f"No parser is named {name!r}; choose from {', '.join(PARSERS)}")
     return _classes()[name]
 
 
 def head_kind(name: str) -> HeadKind:
-    kind: HeadKind = head_class(name).kind
-    return kind
+    return head_class(name).kind
 
 
-def head_of_factory(factory: str | None) -> str | None:
-    """The head that a spaCy factory makes. A parser also answers to its plain name."""
-    named = {kind.factory: name for name, kind in COMPONENTS.items()}
-    return named.get(factory or "", factory if factory in PARSERS else None)
+def head_of_block(block: Mapping[str, object]) -> str | None:
+    """The head that a component's config block makes, if it is one of ours.
+
+    Stored configs may name a parser's plain factory, such as ``graph``. Their settings tell them
+    from a user's own component of that name.
+    """
+    factory = str(block.get("factory"))
+    if factory in PARSERS and "max_sentence_words" in block:
+        return factory
+    return next((name for name, kind in COMPONENTS.items() if kind.factory == factory), None)

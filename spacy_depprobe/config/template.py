@@ -23,7 +23,7 @@ pipeline = {pipeline}
 batch_size = 1000
 disabled = []
 before_creation = null
-after_creation = null
+after_creation = {after_creation}
 after_pipeline_creation = null
 
 [nlp.tokenizer]
@@ -34,7 +34,7 @@ after_pipeline_creation = null
 
 [components]
 {earlier}
-[components.{parser}]
+[components.{component}]
 factory = "{factory}"
 {block}
 
@@ -100,11 +100,11 @@ after_init = null
 [initialize.components]
 
 [initialize.tokenizer]
-{lessons}"""
+{segmenter_data}"""
 FULL_SUMMARY = "From raw text to tokens, sentences, tags, features, lemmas and trees"
 LANGUAGE_TOKENIZER = '@tokenizers = "spacy-depprobe.LanguageTokenizer.v1"'
 #: The segmenter is trained when the pipeline is initialised.
-LESSONS = "train = ${paths.train}\ndev = ${paths.dev}\n"
+SEGMENTER_DATA = "train = ${paths.train}\ndev = ${paths.dev}\n"
 EPOCHS = """\
 [training.{key}]
 @misc = "spacy-depprobe.epochs.v1"

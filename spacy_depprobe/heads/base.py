@@ -92,6 +92,10 @@ class Head:
         """The batch's sentences with this head's part filled in."""
         raise NotImplementedError
 
+    def lacking(self, language: str) -> list[str]:
+        """What it would give, but for training data that had none."""
+        return []
+
     def get_param(self, name: str) -> Array:
         return self.holder.get_param(name)
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy
 
-from ..config.registry import TOKENS, HeadKind
+from ..config.outputs import TOKENS
+from ..config.registry import HeadKind
 from ..segment.candidates import Candidates, Floats
 from ..segment.cutting import Abbreviations, cut
 from ..segment.doubts import DoubtFeatures, find_doubts

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy
 
-from ..config.registry import TAGS, HeadKind
+from ..config.outputs import TAGS
+from ..config.registry import HeadKind
 from ..treebank.languages import known_code
 from ..treebank.sentence import UPOS, Sentence
 from .base import HeadSpec, Weights
@@ -98,6 +99,9 @@ class Tagger(NeuralHead):
             code = known_code(self.spec.survey["languages"], language)
             self._morphologies[language] = Morphology(self.spec.survey, code)
         return self._morphologies[language]
+
+    def lacking(self, language: str) -> list[str]:
+        return self.morphology(language).missing
 
     def by_language(self, batch: Batch) -> Iterator[tuple[Morphology, Ints]]:
         """Each language of a batch, with the rows of its words."""

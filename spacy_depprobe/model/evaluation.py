@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy
 
-from ..config.registry import TAG_METRICS, TAGS, TREE
+from ..config.outputs import TREE, word_outputs
 from ..heads import Batch
 from ..heads.parsers.structural import StructuralProbe
 from ..scoring.aligned import score_sentences
@@ -118,12 +118,12 @@ def dev_scores(
     """The scores of each part that the model fills in, on gold words."""
     fills = model.head.kind.fills
     scores = evaluate_models([model], gold, source)[0].scores if TREE in fills else {}
-    if TAGS in fills:
+    if outputs := word_outputs(fills):
         predicted = predict([model], gold, source)[0]
         is_partial = any(BLANK in sentence.column(UPOS) for sentence in gold)
-        of_tags = score_sentences(gold, predicted, annotated_only=is_partial)
-        for metric, name in zip(TAG_METRICS, ("tags", "features", "lemmas"), strict=True):
-            is_given = any(value != BLANK for s in gold for value in getattr(s, name))
-            if is_given and any(getattr(sentence, name) for sentence in predicted):
-                scores[metric] = of_tags[metric]
+        of_words = score_sentences(gold, predicted, annotated_only=is_partial)
+        for output in outputs:
+            is_given = any(sentence.has(output.field) for sentence in gold)
+            if is_given and any(getattr(sentence, output.field) for sentence in predicted):
+                scores[output.score] = of_words[output.score]
     return scores

@@ -32,15 +32,17 @@ def pack(arrays: Mapping[str, Any], header: Mapping[str, Any]) -> bytes:
     return safetensors.numpy.save(dict(arrays), metadata={"spacy_depprobe": text})
 
 
+def not_weights(source: str | Path) -> DepProbeError:
+    return DepProbeError(f"{source} is damaged, or is not a spacy-depprobe weights file")
+
+
 def unpack(data: bytes, source: str | Path) -> tuple[dict[str, Any], dict[str, Any]]:
     try:
         arrays = safetensors.numpy.load(data)
         metadata = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]
         header = json.loads(metadata["spacy_depprobe"])
     except (safetensors.SafetensorError, KeyError, ValueError):
-        raise DepProbeError(
-            f"{source} is damaged, or is not a spacy-depprobe weights file"
-        ) from None
+        raise not_weights(source) from None
     check_version(header, source, newest=WEIGHTS_VERSION)
     stored = header.pop("checksum", None)
     is_unchecked = stored is None and header["format_version"] == 1

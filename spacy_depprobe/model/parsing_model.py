@@ -1,13 +1,14 @@
 """A head with its encoder: the one path from words to predictions and to gradients."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from thinc.api import Optimizer
 
-from ..config.registry import TAGS, TREE, head_class
+from ..config.outputs import ALL_PARTS, TREE, WORD_OUTPUTS
+from ..config.registry import head_class
 from ..config.settings import Settings
 from ..encoder.base import BaseEncoder, Vectors
 from ..encoder.opening import EncoderRecord, make_encoder
@@ -16,6 +17,7 @@ from ..system.errors import DepProbeError
 from ..system.timing import stage
 from ..treebank.chunks import chunks_by_length
 from ..treebank.labels import ROOT, UNSPECIFIED, choose_labels, grown, labels_in, without_subtype
+from ..treebank.scripts import in_latin_letters, with_own_letters
 from ..treebank.sentence import Column, Sentence, Words
 from ..treebank.trees import BLANK, Tree
 from .calibration import Calibration
@@ -25,10 +27,6 @@ _CPU_CHUNK_WORDS, _GPU_CHUNK_WORDS = 4096, 32768
 ENCODER_RATE = 0.02
 #: About this many training words show how large each dimension of a layer is.
 _SCALE_WORDS = 8192
-_FIELDS = {
-    TAGS: ("tags", "features", "lemmas"),
-    TREE: ("tree", "head_confidence", "label_confidence"),
-}
 
 
 class VectorSource(Protocol):
@@ -99,6 +97,15 @@ class ParsingModel:
         return sorted(set(self.head.spec.layers))
 
     @property
+    def languages(self) -> Collection[str]:
+        """Those that the head tells apart."""
+        return list(self.head.spec.survey.get("languages", ()))
+
+    @property
+    def reads_serbian_in_latin(self) -> bool:
+        return self.languages == ["sr"] and self.about.get("script") == "Latn"
+
+    @property
     def fine_tunes(self) -> bool:
         return bool(self.head.spec.options.get("fine_tune"))
 
@@ -148,8 +155,8 @@ class ParsingModel:
             )
         with stage("probe"):
             predicted = self.head.predict(batch)
-            if batch.keep and TAGS in self.head.kind.fills:
-                predicted = list(map(_with_given_tags, predicted, batch.sentences))
+            if batch.keep:
+                predicted = list(map(_with_given_values, predicted, batch.sentences))
             return self.calibration.apply(predicted) if TREE in self.head.kind.fills else predicted
 
     def learn(self, sentences: Sequence[Sentence], source: VectorSource, dropout: Dropout) -> float:
@@ -213,8 +220,13 @@ def predict(
         raise DepProbeError("A sentence must have at least one word")
     if keep:
         sentences = [sentence.given_arcs() for sentence in sentences]
+    if source is None and any(model.reads_serbian_in_latin for model in models):
+        in_latin = predict(
+            models, list(map(in_latin_letters, sentences)), _encoder_of(models), keep=keep
+        )
+        return [list(map(with_own_letters, predicted, sentences)) for predicted in in_latin]
     layers = sorted({layer for model in models for layer in model.layers})
-    source = source or next((m for m in models if m.layers), models[0]).encoder
+    source = source or _encoder_of(models)
     predictions = [list(sentences) for _ in models]
     for indices in models[0].chunks(sentences):
         some = [sentences[index] for index in indices]
@@ -226,21 +238,27 @@ def predict(
     return predictions
 
 
+def _encoder_of(models: Sequence[ParsingModel]) -> BaseEncoder:
+    return next((model for model in models if model.layers), models[0]).encoder
+
+
 def annotate(
     models: Sequence[ParsingModel],
     sentences: Sequence[Sentence],
     *,
-    tags: bool = True,
+    parts: Collection[str] = ALL_PARTS,
     keep: bool = False,
 ) -> list[Sentence]:
-    """The sentences with every model's part filled in; without ``tags``, only the tree."""
-    models = [model for model in models if tags or TREE in model.head.kind.fills]
+    """The sentences with all that the models give of some parts. The last to give one wins."""
+    models = [model for model in models if any(part in parts for part in model.head.kind.fills)]
     filled = list(sentences)
     for encoder in dict.fromkeys(model.encoder for model in models):
         sharing = [model for model in models if model.encoder is encoder]
         for model, predicted in zip(sharing, predict(sharing, sentences, keep=keep), strict=True):
-            parts = [part for part in model.head.kind.fills if tags or part != TAGS]
-            filled = [_with_parts(*pair, parts) for pair in zip(filled, predicted, strict=True)]
+            own = [part for part in model.head.kind.fills if part in parts]
+            filled = [
+                old.with_outputs(new, own) for old, new in zip(filled, predicted, strict=True)
+            ]
     return list(map(_with_given_labels, filled, sentences)) if keep else filled
 
 
@@ -250,19 +268,14 @@ def _with_given_labels(parse: Sentence, given: Sentence) -> Sentence:
     return replace(parse, tree=Tree(parse.tree.heads, labels))
 
 
-def _filled_in(given: Column, predicted: Column) -> Column:
-    pairs = zip(given, predicted, strict=True) if given and predicted else ()
-    return tuple(new if old == BLANK else old for old, new in pairs) or given or predicted
-
-
-def _with_given_tags(predicted: Sentence, given: Sentence) -> Sentence:
+def _with_given_values(predicted: Sentence, given: Sentence) -> Sentence:
     kept: dict[str, Any] = {
-        name: _filled_in(getattr(given, name), getattr(predicted, name)) for name in _FIELDS[TAGS]
+        each.field: _filled_in(getattr(given, each.field), getattr(predicted, each.field))
+        for each in WORD_OUTPUTS
     }
     return replace(predicted, **kept)
 
 
-def _with_parts(sentence: Sentence, predicted: Sentence, parts: Sequence[str]) -> Sentence:
-    fields = {name: getattr(predicted, name) for part in parts for name in _FIELDS[part]}
-    # A column that the model lacks is empty, and takes nothing away.
-    return replace(sentence, **{name: value for name, value in fields.items() if len(value)})
+def _filled_in(given: Column, predicted: Column) -> Column:
+    pairs = zip(given, predicted, strict=True) if given and predicted else ()
+    return tuple(new if old == BLANK else old for old, new in pairs) or given or predicted

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy
+import safetensors
 
 from ..config.registry import MBERT, head_class
 from ..config.settings import Settings
@@ -17,7 +18,7 @@ from ..system.files import atomic_file
 from ..treebank.languages import known_code
 from .calibration import Calibration
 from .compatibility import check_settings, encoder_for
-from .packing import dequantise, pack, quantise, unpack
+from .packing import dequantise, not_weights, pack, quantise, unpack
 from .parsing_model import ParsingModel
 
 _EMBEDDED_ENCODER = "embedded_encoder"
@@ -93,7 +94,11 @@ def model_from_bytes(
 
 def stored_header(path: str | Path) -> dict[str, Any]:
     """What a weights file says of itself: ``spec``, ``encoder``, ``calibration`` and ``about``."""
-    return unpack(Path(path).read_bytes(), path)[1]
+    try:
+        with safetensors.safe_open(path, "numpy") as file:
+            return dict(json.loads(file.metadata()["spacy_depprobe"]))
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError):
+        raise not_weights(path) from None
 
 
 def stored_parser(path: str | Path) -> str:

@@ -1,8 +1,8 @@
-"""The pipeline component, one class for every head."""
+"""The pipeline component, one class for every head: Docs to sentences, and back."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy
 from spacy.language import Language
@@ -10,34 +10,97 @@ from spacy.tokens import Doc
 from spacy.training import Example, validate_examples, validate_get_examples
 from thinc.api import Optimizer
 
-from ..config.registry import TAGS, TREE
 from ..config.settings import AUTO, Settings
 from ..heads.batch import Dropout
 from ..model import ParsingModel, VectorSource, predict
 from ..system.errors import DepProbeError
 from ..system.timing import stage
 from ..treebank.sentence import Sentence, Words
+from .component_weights import PipeWithWeights, language_of_pipeline
 from .gold import GoldReader
-from .keeping import given_sentences, restore_boundaries
-from .loading import PipeWithWeights, language_of_pipeline
 from .noun_chunks import noun_chunks
-from .origins import with_origin
-from .runs import run_of
-from .scorer import score_examples, score_tags
-from .segmentation import segment
-from .sharing import forget_predictions, predict_once
-from .writing import Predicted, set_tags, set_trees
+from .read_doc import DocReader, with_origin
+from .scorer import Scores, score_examples
+from .segmentation import Segment, segment
+from .spacy_training import TrainingRun
+from .write_doc import Annotated, write_doc
+
+if TYPE_CHECKING:
+    from .upstream import Aligner
 
 
 class DependencyProbe(PipeWithWeights):
-    """Sets what its head fills in: the tree with its confidences and sentences, or the tags."""
+    """Sets what its head gives: the tree with its confidences and sentences, or tags and such."""
 
     def __init__(self, nlp: Language, name: str, settings: Settings) -> None:
         super().__init__(nlp, name, settings)
         if settings.kind.labelled:
             nlp.vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
+        #: Under `spacy train`, the recipe's callback sets this.
+        self.training_run: TrainingRun | None = None
+        #: What an earlier component predicted for this one, in their shared pass of the encoder.
+        self._predicted_ahead: dict[Words, Sentence] = {}
         self._unencoded: list[Words] = []
         self._rng = numpy.random.default_rng(0)
+
+    def predict(self, docs: Iterable[Doc]) -> list[Annotated]:
+        docs = list(docs)
+        with stage("doc"):
+            aligners = self._upstream.aligners(docs) if self._upstream else [None] * len(docs)
+            read = list(map(self._read, docs, aligners))
+        predicted = iter(self._predict([s for of_doc in read for _, s in of_doc if s]))
+        return [[(found, s and next(predicted)) for found, s in of_doc] for of_doc in read]
+
+    def set_annotations(self, docs: Iterable[Doc], scores: Sequence[Annotated]) -> None:
+        with stage("doc"):
+            for doc, annotated in zip(docs, scores, strict=True):
+                write_doc(doc, annotated, self.settings.kind.fills)
+                # A component that was borrowed with `source=` meets another vocabulary.
+                if self.settings.kind.labelled and doc.vocab is not self.vocab:
+                    doc.vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
+                    doc.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
+
+    def _read(self, doc: Doc, align: "Aligner | None") -> Annotated:
+        limit, language = self.settings.max_sentence_words, language_of_pipeline(self._nlp)
+        reader = DocReader(doc) if self.settings.keep else None
+
+        def sentence_of(found: Segment) -> Sentence:
+            words = with_origin(doc, found.forms)
+            words = align(words, [[token] for token in found.words]) if align else words
+            if reader:
+                return replace(reader.sentence_to_keep(found), words=words, language=language)
+            return Sentence(words, language=language)
+
+        segments = reader.segments(max_words=limit) if reader else segment(doc, max_words=limit)
+        return [(found, sentence_of(found) if found.words else None) for found in segments]
+
+    def _predict(self, sentences: list[Sentence]) -> list[Sentence]:
+        """The first of the components that share an encoder runs the later ones' heads too."""
+        model, words = self.parsing_model, [sentence.words for sentence in sentences]
+        is_dev = self.training_run is not None and self.training_run.is_dev(words)
+        if self._upstream or is_dev or self.settings.keep:
+            source = self._stored(words) if self._upstream or is_dev else None
+            return predict([model], sentences, source, keep=self.settings.keep)[0]
+        # By their words, so that a component in between may still retokenise or move a boundary.
+        ahead, self._predicted_ahead = self._predicted_ahead, {}
+        missing, later = [s for s in sentences if s.words not in ahead], self._later_components()
+        own, *others = predict([model, *(pipe.parsing_model for pipe in later)], missing)
+        for pipe, predicted in zip(later, others, strict=True):
+            pipe._predicted_ahead |= {sentence.words: sentence for sentence in predicted}
+        fresh = iter(own)
+        return [ahead.get(sentence.words) or next(fresh) for sentence in sentences]
+
+    def _later_components(self) -> list["DependencyProbe"]:
+        pipes = [pipe for _, pipe in self._nlp.pipeline if isinstance(pipe, DependencyProbe)]
+        if self not in pipes or not self.parsing_model.layers:
+            return []
+        return [
+            pipe
+            for pipe in pipes[pipes.index(self) + 1 :]
+            if not (pipe._upstream or pipe.settings.keep)
+            and pipe.labels
+            and pipe.parsing_model.encoder is self.parsing_model.encoder
+        ]
 
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
@@ -58,46 +121,7 @@ class DependencyProbe(PipeWithWeights):
                 model.extend(sentences)
             self.parsing_model = model
         self._unencoded = [sentence.words for sentence in sentences]
-
-    def predict(self, docs: Iterable[Doc]) -> list[Predicted]:
-        docs, language = list(docs), language_of_pipeline(self._nlp)
-        keep = self.settings.keep
-        with stage("doc"):
-            for doc in docs if keep else ():
-                restore_boundaries(doc)
-            segments = [segment(doc, max_words=self.settings.max_sentence_words) for doc in docs]
-            aligners = self._aligners(self._upstream.outputs(docs)) if self._upstream else []
-            sentences = []
-            for index, found in enumerate(segments):
-                worded = [each for each in found if each.words]
-                given = (
-                    given_sentences(docs[index], worded, language)
-                    if keep
-                    else [Sentence(each.forms, language=language) for each in worded]
-                )
-                for each, sentence in zip(worded, given, strict=True):
-                    words = with_origin(docs[index], each.forms)
-                    if aligners:
-                        words = aligners[index](words, [[token] for token in each.words])
-                    if words is not sentence.words:
-                        sentence = replace(sentence, words=words)
-                    sentences.append((docs[index], sentence))
-        source = self._source([s.words for _, s in sentences], stored=run_of(self) is not None)
-        model = self.parsing_model
-        predicted = iter(
-            predict([model], [sentence for _, sentence in sentences], source, keep=True)[0]
-            if keep
-            else predict_once([model, *self._later_models()], sentences, source)
-        )
-        return [[(s, next(predicted) if s.words else None) for s in found] for found in segments]
-
-    def set_annotations(self, docs: Iterable[Doc], scores: Sequence[Predicted]) -> None:
-        with stage("doc"):
-            for doc, predicted in zip(docs, scores, strict=True):
-                if TAGS in self._fills:
-                    set_tags(doc, predicted)
-                if TREE in self._fills:
-                    set_trees(doc, predicted)
+        self._predicted_ahead, self.training_run = {}, None
 
     def update(
         self,
@@ -112,72 +136,53 @@ class DependencyProbe(PipeWithWeights):
         examples = list(examples)
         validate_examples(examples, f"{type(self).__name__}.update")
         docs = [example.predicted for example in examples]
-        outputs = (
-            self._upstream.begin_update(docs) if self._upstream and any(map(len, docs)) else []
-        )
-        if sentences := self._gold.sentences(examples, self._aligners(outputs)):
-            source = self._source([*self._unencoded, *(s.words for s in sentences)], stored=True)
+        aligners = self._upstream.begin_update(docs) if self._upstream else []
+        if sentences := self._gold.sentences(examples, aligners):
+            source = self._stored([*self._unencoded, *(s.words for s in sentences)])
             if not self._upstream:
                 self.parsing_model.measure_layers(self._unencoded, source)
             self._unencoded = []
-            losses[self.name] += self.parsing_model.learn(
-                sentences, source, Dropout(drop, self._rng)
-            )
+            dropout = Dropout(drop, self._rng)
+            losses[self.name] += self.parsing_model.learn(sentences, source, dropout)
             if sgd:
                 self.finish_update(sgd)
         return losses
 
     def finish_update(self, sgd: Optimizer) -> None:
-        (run_of(self) or self.parsing_model).finish_update(sgd)
-        forget_predictions()
+        (self.training_run or self.parsing_model).finish_update(sgd)
+        self._predicted_ahead = {}
 
     def calibrate(self, examples: Iterable[Example]) -> float:
         """Fit the confidences to held-out examples, and return the loss on them."""
         examples = list(examples)
-        outputs = self._upstream.run([e.predicted for e in examples]) if self._upstream else []
-        dev = self._gold.sentences(examples, self._aligners(outputs))
+        aligners = self._upstream.run([e.predicted for e in examples]) if self._upstream else []
+        dev = self._gold.sentences(examples, aligners)
         if not dev:
             raise DepProbeError(
-                f"The development data has no {self._gold.lesson} to score {self.name} on"
+                f"The development data has no {self._gold.wanted} to score {self.name} on"
             )
-        source = self._source([sentence.words for sentence in dev], stored=True)
+        source = self._stored([sentence.words for sentence in dev])
         self.parsing_model.calibrate(dev, source)
-        forget_predictions()
+        self._predicted_ahead = {}
         return self.parsing_model.loss(dev, source)
 
-    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        examples, prefix = list(examples), self.settings.parser
-        scores = score_tags(examples, prefix=prefix) if TAGS in self._fills else {}
-        if TREE in self._fills:
-            keep_subtypes = self.parsing_model.head.spec.keep_subtypes
-            scores |= score_examples(examples, prefix=prefix, keep_subtypes=keep_subtypes)
-        if (run := run_of(self)) and run.dev_loss is not None:
-            scores[f"{prefix}_fit"] = 1 / (1 + run.dev_loss)  # spaCy keeps the highest score.
+    def score(self, examples: Iterable[Example], **kwargs: object) -> Scores:
+        kind, spec = self.settings.kind, self.parsing_model.head.spec
+        scores = score_examples(list(examples), kind, keep_subtypes=spec.keep_subtypes)
+        if self.training_run and self.training_run.dev_loss is not None:
+            # spaCy keeps the highest score.
+            scores[f"{kind.name}_fit"] = 1 / (1 + self.training_run.dev_loss)
         return scores
-
-    def _later_models(self) -> list[ParsingModel]:
-        """The heads further down the pipeline that can use this one's pass of the encoder."""
-        pipes = [p for _, p in self._nlp.pipeline if isinstance(p, DependencyProbe)]
-        if self._upstream or run_of(self) or self not in pipes or not self.parsing_model.layers:
-            return []
-        later = [p for p in pipes[pipes.index(self) + 1 :] if not p._upstream and p.labels]
-        later = [pipe for pipe in later if not pipe.settings.keep]
-        encoder = self.parsing_model.encoder
-        return [pipe.parsing_model for pipe in later if pipe.parsing_model.encoder is encoder]
 
     @property
     def _gold(self) -> GoldReader:
         return GoldReader(self.name, self.settings, language_of_pipeline(self._nlp))
 
-    def _aligners(self, outputs: Sequence[Any]) -> list[Any]:
-        return [self._upstream.aligner(data) for data in outputs] if self._upstream else []
-
-    def _source(self, sentences: Sequence[Words], *, stored: bool) -> VectorSource:
+    def _stored(self, sentences: Sequence[Words]) -> VectorSource:
+        """Vectors that will be read again come from the store, unless they change in training."""
         model = self.parsing_model
-        if self._upstream:
-            return self._upstream
-        if not stored or model.fine_tunes:
-            return model.encoder
+        if self._upstream or model.fine_tunes:
+            return self._upstream or model.encoder
         assert self._store is not None
         self._store.require(sentences, model.layers)
         return self._store

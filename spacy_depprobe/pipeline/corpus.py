@@ -1,6 +1,7 @@
 """CoNLL-U and ``.spacy`` files as Docs and training examples, one sentence each."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,14 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.vocab import Vocab
 
+from ..config.outputs import ALL_PARTS
 from ..system.errors import DepProbeError
 from ..treebank.reader import read_conllu, require_text
-from ..treebank.sentence import FEATS, LEMMA, UPOS, WELL_FORMED_FEATURES, XPOS, Sentence, Words
-from .annotations import DOC_ROOT, get_trees, token_texts
-from .origins import note_origin, with_origin
+from ..treebank.sentence import UPOS, WELL_FORMED_FEATURES, XPOS, Sentence, Words
+from ..treebank.trees import BLANK
+from .read_doc import DocReader, note_origin, with_origin
+from .segmentation import Segment
+from .write_doc import write_doc
 
 
 def one_sentence_doc(vocab: Vocab, words: Words) -> Doc:
@@ -23,20 +27,21 @@ def one_sentence_doc(vocab: Vocab, words: Words) -> Doc:
 
 
 def annotated_doc(vocab: Vocab, sentence: Sentence) -> Doc:
-    tree, rows = sentence.annotated().tree, list(zip(*map(sentence.column, range(10)), strict=True))
-    return Doc(
-        vocab,
-        words=list(sentence.words),
-        spaces=sentence.spaces(),
-        lemmas=[row[LEMMA] if row[LEMMA] != "_" else "" for row in rows],
-        pos=[row[UPOS] if row[UPOS] in UNIVERSAL_TAGS else "" for row in rows],
-        tags=[next((row[c] for c in (XPOS, UPOS) if row[c] != "_"), "") for row in rows],
-        morphs=[row[FEATS] if WELL_FORMED_FEATURES.fullmatch(row[FEATS]) else "" for row in rows],
-        heads=[head - 1 if head else word for word, head in enumerate(tree.heads)],
-        deps=[
-            label if head else DOC_ROOT for head, label in zip(tree.heads, tree.labels, strict=True)
-        ],
+    """Less what a Doc cannot hold. As in `spacy convert`, UPOS stands in for a missing XPOS."""
+    pairs = zip(sentence.column(XPOS), tags := sentence.column(UPOS), strict=True)
+    fine_tags = [tag if fine == BLANK else fine for fine, tag in pairs]
+    doc = Doc(vocab, words=list(sentence.words), spaces=sentence.spaces())
+    sentence = replace(
+        sentence.annotated(),
+        tags=tuple(tag if tag in UNIVERSAL_TAGS else BLANK for tag in tags),
+        features=tuple(
+            x if WELL_FORMED_FEATURES.fullmatch(x) else BLANK for x in sentence.features
+        ),
     )
+    for token, tag in zip(doc, fine_tags, strict=True):
+        token.tag_ = "" if tag == BLANK else tag
+    write_doc(doc, [(Segment.of_all(doc), sentence)], ALL_PARTS)
+    return doc
 
 
 def _conllu_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
@@ -53,13 +58,12 @@ def _spacy_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
     except ValueError:
         raise DepProbeError(f"{path}: not a .spacy file, or a damaged one") from None
     for doc in docs:
-        found = get_trees(doc, with_whitespace=True)
-        is_contiguous = all(each.tokens[-1] - each.tokens[0] < len(each.tokens) for each in found)
-        if len(found) > 1 and is_contiguous and all(each.tree for each in found):
-            columns: Any = doc._get_array_attrs()
-            array = doc.to_array(columns)
-            for each in found:
-                span: Any = doc[each.tokens[0] : each.tokens[-1] + 1]
+        segments = DocReader(doc).segments()
+        if len(segments) > 1 and doc.has_annotation("DEP", require_complete=True):
+            columns = doc._get_array_attrs()
+            array = doc.to_array(columns)  # Or each span would make its own, in quadratic time.
+            for tokens in (each.tokens for each in segments):
+                span: Any = doc[tokens.start : tokens.stop]
                 yield span.as_doc(array_head=columns, array=array)
         elif len(doc):
             yield doc
@@ -81,7 +85,7 @@ def read_examples(path: str | Path | None, vocab: Vocab) -> Iterator[Example]:
     """Examples whose input is the gold words, as one preset sentence."""
     for file in _corpus_files(path):
         for gold in (_spacy_docs if file.suffix == ".spacy" else _conllu_docs)(file, vocab):
-            words = with_origin(gold, tuple(token_texts(gold)))
+            words = with_origin(gold, tuple(token.text for token in gold))
             note_origin(unparsed := one_sentence_doc(vocab, words), words)
             yield Example(unparsed, gold)
 

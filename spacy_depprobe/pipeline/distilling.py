@@ -10,19 +10,18 @@ from ..config.files import DEFAULT_SEED
 from ..config.recipes import Recipe
 from ..config.settings import Settings
 from ..model import ParsingModel
+from ..model.finding import find_model
+from ..parsing.parser import TextParser
+from ..parsing.text import TextOptions, check_input, read_input
 from ..system.errors import DepProbeError
 from ..system.progress import progress_bar
 from ..system.protection import protect_inputs
 from ..training.all_heads import fast_settings, fit_heads
 from ..training.checkpoints import Checkpoints
 from ..training.data import TrainingData, in_language
-from ..training.starts import Start
 from ..treebank import Sentence, open_treebank
-from .building import find_component
-from .loading import language_of_pipeline
-from .parsing import parse_sentences
 from .saving import check_replaceable, save_pipeline
-from .text import TextOptions, check_input, read_input
+from .text_parser import text_parser
 
 #: With no treebank, every tenth sentence is held out, up to this many.
 _HELD_OUT = 500
@@ -30,19 +29,19 @@ _FEWEST_SENTENCES = 10
 
 
 def _labelled(
-    teacher: Language, texts: Sequence[str | Path], options: TextOptions
+    teacher: TextParser, texts: Sequence[str | Path], options: TextOptions
 ) -> list[Sentence]:
     """Every sentence with only the teacher's annotation, whatever a CoNLL-U file had."""
     for text in texts:
-        check_input(text, options, lambda: teacher)
+        check_input(text, options, teacher.split)
     sentences = (
-        replace(s, tags=(), lemmas=(), features=())
+        replace(s, tags=(), lemmas=(), features=(), fine_tags=())
         for text in texts
-        for s in read_input(text, options, lambda: teacher)
+        for s in read_input(text, options, teacher.split)
     )
     labelled = []
     with progress_bar("Parsing", total=None, unit=" words") as bar:
-        for _, parsed in parse_sentences(teacher, sentences):
+        for _, parsed in teacher.parse(sentences):
             labelled.append(parsed)
             bar.update(len(parsed))
     return labelled
@@ -68,13 +67,14 @@ def distill_pipeline(
     settings = fast_settings(settings or Settings(parser="spelling"))
     protect_inputs(output, [*texts, *treebanks, init_from])
     check_replaceable(output)
-    if not find_component(teacher).settings.kind.labelled:
+    labeller = text_parser(teacher)
+    if not labeller.tree_model.head.kind.labelled:
         raise DepProbeError("The teacher gives no labels: choose a parser that does")
-    start = Start.named(init_from, fast=True) if init_from else None
-    language, recipe = language_of_pipeline(teacher), recipe or settings.kind.recipe
+    start = find_model(init_from, fast=True) if init_from else None
+    language, recipe = labeller.language, recipe or settings.kind.recipe
     opened = [open_treebank(path) for path in treebanks]
     gold = TrainingData.from_treebanks(opened, languages=[language] * len(opened))
-    taught = in_language(_labelled(teacher, texts, options or TextOptions()), language)
+    taught = in_language(_labelled(labeller, texts, options or TextOptions()), language)
     dev = gold.dev
     if not dev:
         if len(taught) < _FEWEST_SENTENCES:

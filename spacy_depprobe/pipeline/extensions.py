@@ -4,11 +4,16 @@ Their data lies in ``doc.user_data``, under the keys that spaCy itself moves alo
 """
 
 from functools import partial
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any
 
 from spacy.tokens import Token
 
-CONFIDENCE_ATTRIBUTES = ("head_confidence", "label_confidence")
+from ..config.outputs import CONFIDENCES, WORD_OUTPUTS
+from ..system.errors import DepProbeError
+
+#: spaCy's label for a root, which is ``root`` in CoNLL-U.
+DOC_ROOT = "ROOT"
 #: The arc that a token's confidences are about: its length, the way to its head, and its label.
 ARC = "depprobe_arc"
 #: For a token whose words do not spell it (du, de le): its text, and a list for each column.
@@ -17,15 +22,19 @@ FUSED = "depprobe_fused"
 JOINED = "depprobe_joined"
 #: Which of a fused token's words is the head.
 HEAD_PART = "depprobe_head_part"
+#: A plain DocBin, JSON and ``Span.as_doc`` drop ``user_data`` but keep ``tag_``. So a joined token
+#: with no tag has this one, and a fused token has its words' tags with this between them.
+JOINED_TAG, TAG_SEPARATOR = "+", " + "
+Entry = dict[str, Any]
 
 
-class Word(NamedTuple):
-    """A syntactic word. Its head is ``head._.words[head_word]``."""
+class Word(SimpleNamespace):
+    """A syntactic word. Its head is ``head._.words[head_word]``.
+
+    It also has the attribute of each output for words, such as ``lemma``, ``pos`` and ``morph``.
+    """
 
     text: str
-    lemma: str
-    pos: str
-    morph: str
     dep: str
     head: Token
     head_word: int
@@ -35,13 +44,76 @@ class Word(NamedTuple):
 
 
 def key(name: str, offset: int) -> Any:
+    """spaCy types the keys of ``user_data`` as strings, though its own are such tuples."""
     return ("._.", name, offset, None)
 
 
-def fused_words(user_data: Any, offset: int, text: str) -> dict[str, Any] | None:
-    """A token's entry, unless retokenising has put another token in its place."""
-    entry: dict[str, Any] | None = user_data.get(key(FUSED, offset))
-    return entry if entry and entry["text"] == text else None
+def fused_entry(token: Token) -> Entry | None:
+    """None too if retokenising has put another token in a fused one's place."""
+    entry: Entry | None = token.doc.user_data.get(key(FUSED, token.idx))
+    return entry if entry and entry["text"] == token.text else None
+
+
+def is_joined(token: Token) -> bool:
+    return token.tag_ == JOINED_TAG or key(JOINED, token.idx) in token.doc.user_data
+
+
+def words_of(token: Token, head: Token | None = None) -> list[Word]:
+    """``head`` is for a token without a label, whose own head spaCy hides."""
+    head = token.head if head is None else head
+    shown = _shown_word(token, head)
+    if entry := fused_entry(token):
+        return [_fused_word(token, entry, index, shown) for index in range(len(entry["words"]))]
+    if TAG_SEPARATOR in token.tag_ and key(FUSED, token.idx) not in token.doc.user_data:
+        raise DepProbeError(
+            f"The Doc has lost the words of {token.text!r}. Store Docs with "
+            "DocBin(store_user_data=True) or Doc.to_bytes, give to_conllu a Span itself, "
+            "or parse the text again."
+        )
+    return [shown]
+
+
+def _shown_word(token: Token, head: Token) -> Word:
+    """The word whose annotation the token has."""
+    data, part = token.doc.user_data, 0
+    if above := fused_entry(head):
+        scored = data.get(key(ARC, token.idx))
+        is_as_parsed = scored is not None and scored[1] == head.idx - token.idx
+        part = above.get("shown", 0)
+        part = data.get(key(HEAD_PART, token.idx), part) if is_as_parsed else part
+    values = {each.attribute: _value(token, each.attribute) for each in WORD_OUTPUTS}
+    span = {"start_char": token.idx, "end_char": token.idx + len(token)}
+    return Word(text=token.text, dep=token.dep_, head=head, head_word=part, **values, **span)
+
+
+def _value(token: Token, attribute: str) -> str:
+    value = str(token.morph) if attribute == "morph" else getattr(token, f"{attribute}_")
+    is_mark = attribute == "tag" and (value == JOINED_TAG or TAG_SEPARATOR in value)
+    return "" if is_mark else value
+
+
+def _fused_word(token: Token, entry: Entry, index: int, shown: Word) -> Word:
+    """As it was parsed, but for the edits that have since been made to its token."""
+    is_shown = index == entry.get("shown")
+    word = Word(**vars(shown) | {"text": entry["words"][index]})
+    for each in WORD_OUTPUTS:
+        if not (is_shown and getattr(shown, each.attribute)):
+            setattr(word, each.attribute, entry[each.field][index] if each.field in entry else "")
+    if "heads" not in entry:
+        if not is_shown:
+            word.dep, word.head, word.head_word = "", token, index
+        return word
+    word.dep = shown.dep if is_shown else entry["labels"][index]
+    distance, part = entry["heads"][index]
+    own_distance = entry["heads"][entry["shown"]][0] if "shown" in entry else None
+    has_new_head = own_distance not in (None, shown.head.idx - token.idx)
+    if has_new_head and (is_shown or distance == own_distance != 0):
+        return word  # The words that shared the token's old head go along.
+    start = token.idx + distance
+    above = token.doc.char_span(start, start + 1, alignment_mode="expand") if start >= 0 else None
+    word.head = above[0] if above else token
+    word.head_word = part if fused_entry(word.head) else 0
+    return word
 
 
 def _arc(token: Token) -> tuple[int, int, str]:
@@ -50,7 +122,7 @@ def _arc(token: Token) -> tuple[int, int, str]:
 
 def _confidence(name: str, token: Token) -> float | None:
     """None once the token, its head or (for the label) its label is no longer what was scored."""
-    data: Any = token.doc.user_data
+    data = token.doc.user_data
     scored, compared = data.get(key(ARC, token.idx)), 2 if name == "head_confidence" else 3
     if scored is not None and tuple(scored[:compared]) != _arc(token)[:compared]:
         return None
@@ -59,37 +131,13 @@ def _confidence(name: str, token: Token) -> float | None:
 
 
 def _set_confidence(name: str, token: Token, value: float | None) -> None:
-    kept = {other: _confidence(other, token) for other in CONFIDENCE_ATTRIBUTES}
+    kept = {other: _confidence(other, token) for other in CONFIDENCES}
     entries = {**kept, name: value, ARC: _arc(token)}
     token.doc.user_data.update({key(entry, token.idx): each for entry, each in entries.items()})
 
 
-def words_of(token: Token) -> list[Word]:
-    doc, span = token.doc, (token.idx, token.idx + len(token))
-    data: Any = doc.user_data
-    fused = fused_words(data, token.idx, token.text)
-    if fused is None:
-        is_fused = fused_words(data, token.head.idx, token.head.text) is not None
-        part = data.get(key(HEAD_PART, token.idx), 0) if is_fused else 0
-        columns = (token.text, token.lemma_, token.pos_, str(token.morph), token.dep_)
-        return [Word(*columns, token.head, part, *span)]
-    words = []
-    for index, text in enumerate(fused["words"]):
-        lemma, pos, morph, dep = (
-            fused[name][index] if name in fused else ""
-            for name in ("lemmas", "tags", "features", "labels")
-        )
-        distance, part = fused["heads"][index] if "heads" in fused else (0, index)
-        start = token.idx + distance
-        above = doc.char_span(start, start + 1, alignment_mode="expand") if start >= 0 else None
-        head = above[0] if above else token
-        part = part if fused_words(data, head.idx, head.text) else 0
-        words.append(Word(text, lemma, pos, morph, dep, head, part, *span))
-    return words
-
-
-def register_extensions() -> None:
-    for name in CONFIDENCE_ATTRIBUTES:
+def register_confidences() -> None:
+    for name in CONFIDENCES:
         if not Token.has_extension(name):
             Token.set_extension(
                 name, getter=partial(_confidence, name), setter=partial(_set_confidence, name)

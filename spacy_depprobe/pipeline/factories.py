@@ -1,74 +1,123 @@
-"""A factory for each head. Every ``Language()`` imports this, so it must stay light."""
+"""A factory for each head. Every ``Language()`` imports this, so it must stay light.
+
+spaCy refuses a setting that is not in a factory's signature, so those are spelt out. Their values
+are for ``Settings`` to check, and a head's own setting that is null takes the head's default.
+"""
 
 import inspect
 from collections.abc import Callable
-from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING
 
-import catalogue
 from spacy.language import Language
-from spacy.util import registry
 
-from ..config.registry import COMPONENTS, PARSERS, TAGS, TREE, HeadKind, head_class
-from ..config.settings import Settings
-from .extensions import CONFIDENCE_ATTRIBUTES, register_extensions
+from ..config.outputs import TAGS, TREE, WORD_OUTPUTS, attributes_of, scores_of
+from ..config.registry import HeadKind, factory_name, outside_heads
+from ..config.settings import SHARED_SETTINGS, Settings
+from .extensions import register_confidences
 
-_ASSIGNS = {
-    TAGS: ["token.pos", "token.morph", "token.lemma"],
-    TREE: ["token.head", "token.dep", "token.is_sent_start", "doc.sents"]
-    + [f"token._.{name}" for name in CONFIDENCE_ATTRIBUTES],
-}
+if TYPE_CHECKING:
+    from .component import DependencyProbe
+
+Factory = Callable[..., "DependencyProbe"]
+_DEFAULTS = {name: getattr(Settings, name) for name in SHARED_SETTINGS}
 
 
-def _register(kind: HeadKind, factory: str) -> Callable[..., Any]:
-    defaults = Settings(parser=kind.name).to_block()
+def _component(head: str, arguments: dict[str, object]) -> "DependencyProbe":
+    from .component import DependencyProbe
 
-    def make_component(nlp: Language, name: str, **block: Any) -> Any:
-        from .component import DependencyProbe
+    nlp, name = arguments["nlp"], arguments["name"]
+    assert isinstance(nlp, Language) and isinstance(name, str)
+    block = {
+        setting: value
+        for setting, value in arguments.items()
+        if setting not in ("nlp", "name", "head") and (value is not None or setting in _DEFAULTS)
+    }
+    return DependencyProbe(nlp, name, Settings.from_block(head, block))
 
-        return DependencyProbe(nlp, name, Settings.from_block(kind.name, block))
 
-    # `spacy package` requires the package that a factory's module is in.
-    make_component.__module__ = head_class(kind.name).__module__
-    # spaCy reads a factory's settings from its signature; Settings checks their values.
-    make_component.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-        [
-            inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=Any)
-            for name in ("nlp", "name", *defaults)
-        ]
+# fmt: off
+def _probe(head: str) -> Factory:
+    def make_probe(
+        nlp: Language, name: str, weights: object, encoder: object, revision: object,
+        layers: object, mix: object, normalise: object, keep_subtypes: object, precision: object,
+        pooling: object, tokenisation: object, max_sentence_words: object, embed_encoder: object,
+        upstream: object, keep: object,
+        rank: object = None,
+    ) -> "DependencyProbe":
+        return _component(head, locals())
+
+    return make_probe
+
+
+def _tagger(head: str) -> Factory:
+    def make_tagger(
+        nlp: Language, name: str, weights: object, encoder: object, revision: object,
+        layers: object, mix: object, normalise: object, keep_subtypes: object, precision: object,
+        pooling: object, tokenisation: object, max_sentence_words: object, embed_encoder: object,
+        upstream: object, keep: object,
+        buckets: object = None, spelling_width: object = None, input_width: object = None,
+        lstm_layers: object = None, lstm_width: object = None, hidden_width: object = None,
+    ) -> "DependencyProbe":
+        return _component(head, locals())
+
+    return make_tagger
+
+
+def _baseline(head: str) -> Factory:
+    def make_baseline(
+        nlp: Language, name: str, weights: object, encoder: object, revision: object,
+        layers: object, mix: object, normalise: object, keep_subtypes: object, precision: object,
+        pooling: object, tokenisation: object, max_sentence_words: object, embed_encoder: object,
+        upstream: object, keep: object,
+        lstm_layers: object = None, lstm_width: object = None, hidden_width: object = None,
+        arc_width: object = None, label_width: object = None, fine_tune: object = None,
+        word_width: object = None, char_width: object = None, vectors: object = None,
+    ) -> "DependencyProbe":
+        return _component(head, locals())
+
+    return make_baseline
+# fmt: on
+
+
+def _outside(kind: HeadKind, module: str) -> Factory:
+    """Another package's settings are not known until now, so this signature has to be built."""
+
+    def make_outside(nlp: Language, name: str, **block: object) -> "DependencyProbe":
+        return _component(kind.name, {"nlp": nlp, "name": name, **block})
+
+    by_name = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    defaults = {"nlp": None, "name": None, **_DEFAULTS, **kind.options}
+    make_outside.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [inspect.Parameter(name, by_name, default=value) for name, value in defaults.items()]
     )
-    weights: Any = {f"{kind.name}_{m}": float(m == kind.main_metric) for m in kind.metrics}
+    make_outside.__module__ = module  # `spacy package` requires the package that this names.
+    return make_outside
+
+
+def _register(head: str, make: Factory, fills: tuple[str, ...], main_score: str) -> Factory:
     Language.factory(
-        factory,
-        default_config=defaults,
-        assigns=[attribute for part in kind.fills for attribute in _ASSIGNS[part]],
-        default_score_weights=weights,
-        func=make_component,
+        factory_name(head),
+        default_config=_DEFAULTS,
+        assigns=attributes_of(fills),
+        default_score_weights={f"{head}_{x}": float(x == main_score) for x in scores_of(fills)},
+        func=make,
     )
-    return make_component
+    return make
 
 
-def _lend_plain_names() -> None:
-    """Answer to ``graph`` and its like, until a program registers a component of that name.
-
-    spaCy refuses a second factory for a name and has no hook for it, so its decorator is wrapped.
-    """
-    free = [name for name in PARSERS if not Language.has_factory(name)]
-    for name in free:
-        _register(PARSERS[name], name)
-    register = vars(Language)["factory"].__func__
-
-    @wraps(register)
-    def factory(cls: type[Language], name: str, **arguments: Any) -> Any:
-        if cls is Language and name in free:
-            free.remove(name)
-            del catalogue.REGISTRY[(*registry.factories.namespace, name)]
-        return register(cls, name, **arguments)
-
-    Language.factory = classmethod(factory)  # type: ignore[assignment, method-assign]
-
-
-# Set at import, so that Docs read from a DocBin have them without the component.
-register_extensions()
-globals().update({f"make_{n}": _register(kind, kind.factory) for n, kind in COMPONENTS.items()})
-_lend_plain_names()
+make_depprobe = _register("depprobe", _probe("depprobe"), (TREE,), "las")
+_register("arcprobe", _probe("arcprobe"), (TREE,), "las")
+_register("dirprobe", _probe("dirprobe"), (TREE,), "uas")
+_register("structural", _probe("structural"), (TREE,), "uuas")
+_register("adjacent", _probe("adjacent"), (TREE,), "uas")
+_register("spelling", _tagger("spelling"), (TAGS, TREE), "las")
+for _name in ("biaffine", "biaffine_finetuned", "graph", "transition"):
+    _register(_name, _baseline(_name), (TREE,), "las")
+for _output in {output.head: output for output in reversed(WORD_OUTPUTS)}.values():
+    _register(_output.head, _tagger(_output.head), (_output.part,), _output.score)
+for _head in outside_heads():
+    _kind = _head.kind
+    if not Language.has_factory(_kind.factory):
+        _register(_kind.name, _outside(_kind, _head.__module__), _kind.fills, _kind.main_metric)
+# Here, so that Docs read from a DocBin have them without the component.
+register_confidences()

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING
 
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..config.registry import TREE
+from ..config.outputs import TREE, word_outputs
 from ..config.settings import Settings
 from ..system.errors import DepProbeError, logger
 from ..treebank.sentence import Sentence
-from .annotations import get_trees, gold_sentence, token_texts
-from .segmentation import segment
+from ..treebank.trees import find_defect
+from .read_doc import DocReader, rooted
+from .segmentation import Segment
+
+if TYPE_CHECKING:
+    from .upstream import Aligner
 
 #: What `nlp.initialize()` passes when it is given no examples.
 _PLACEHOLDER_WORDS = [["x", "y", "z"]]
@@ -26,56 +30,57 @@ class GoldReader:
     language: str
 
     @property
-    def lesson(self) -> str:
+    def wanted(self) -> str:
         return "trees" if TREE in self.settings.kind.fills else "tags"
 
     def training_set(self, examples: Iterable[Example]) -> list[Sentence]:
         """Says what is left out. Empty only when spaCy initialises without examples."""
         sentences, first_docs, lacking = [], list[list[str]](), 0
         for example in examples:
-            found = [sentence for _, sentence in self._annotated(example.reference)]
-            sentences += found
-            lacking += sum(not token.is_space for token in example.reference) - sum(map(len, found))
+            found = self._annotated(example.reference)
+            sentences += [sentence for _, sentence in found]
+            lacking += sum(not token.is_space for token in example.reference)
+            lacking -= sum(len(set(segment.words)) for segment, _ in found)
             if len(first_docs) < 2:
-                first_docs.append(token_texts(example.reference))
+                first_docs.append([token.text for token in example.reference])
         if not sentences and first_docs != _PLACEHOLDER_WORDS:
             raise DepProbeError(
-                f"The training data has no {self.lesson} for {self.name} to learn from"
+                f"The training data has no {self.wanted} for {self.name} to learn from"
             )
         if sentences and lacking:
             message = "%s leaves out %d training words that lack whole %s."
-            logger.warning(message, self.name, lacking, self.lesson)
+            logger.warning(message, self.name, lacking, self.wanted)
         return sentences
 
-    def sentences(self, examples: Sequence[Example], aligners: Sequence[Any]) -> list[Sentence]:
+    def sentences(
+        self, examples: Sequence[Example], aligners: Sequence["Aligner"]
+    ) -> list[Sentence]:
         """With an upstream transformer, ``aligners`` tie each example's words to its wordpieces."""
         sentences = []
         for index, example in enumerate(examples):
-            for tokens, sentence in self._annotated(example.reference):
+            for segment, sentence in self._annotated(example.reference):
                 if aligners:
-                    own = [example.alignment.y2x[token].tolist() for token in tokens]
+                    own = [example.alignment.y2x[token].tolist() for token in segment.words]
                     sentence = replace(sentence, words=aligners[index](sentence.words, own))
                 sentences.append(sentence)
         return sentences
 
-    def _annotated(self, doc: Doc) -> list[tuple[list[int], Sentence]]:
-        """The sentences that this head can learn from, each with its tokens."""
-        found: list[tuple[list[int], Any]]
-        if TREE in self.settings.kind.fills:
-            found = [(each.tokens, each.tree) for each in get_trees(doc) if each.tree]
-        else:
-            segments = segment(doc, max_words=self.settings.max_sentence_words)
-            found = [(s.words, None) for s in segments if any(doc[t].pos_ for t in s.words)]
-        return [
-            (tokens, self._within_limit(gold_sentence(doc, tokens, tree, self.language)))
-            for tokens, tree in found
-        ]
+    def _annotated(self, doc: Doc) -> list[tuple[Segment, Sentence]]:
+        reader = DocReader(doc)
+        read = [(each, rooted(reader.sentence(each))) for each in reader.segments() if each.words]
+        return [(each, replace(s, language=self.language)) for each, s in read if self._teaches(s)]
 
-    def _within_limit(self, sentence: Sentence) -> Sentence:
-        if len(sentence) > self.settings.max_sentence_words:
+    def _teaches(self, sentence: Sentence) -> bool:
+        fills, limit = self.settings.kind.fills, self.settings.max_sentence_words
+        if TREE in fills:
+            teaches = sentence.tree.is_whole and sentence.tree.heads.count(0) < 2
+            if teaches and (defect := find_defect(sentence.tree.heads)):
+                raise DepProbeError(f"{sentence.where()} has {defect[1]}")
+        else:
+            teaches = any(sentence.has(output.field) for output in word_outputs(fills))
+        if teaches and len(sentence) > limit:
             raise DepProbeError(
-                f"The sentence that starts {' '.join(sentence.words[:6])!r} has {len(sentence)} "
-                f"words, over the limit of {self.settings.max_sentence_words}: "
+                f"{sentence.where()} has {len(sentence)} words, over the limit of {limit}: "
                 "split it or raise max_sentence_words"
             )
-        return sentence
+        return teaches

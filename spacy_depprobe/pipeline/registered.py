@@ -64,26 +64,32 @@ def steps_in_epochs(
 
 
 @registry.callbacks("spacy-depprobe.recipe.v1")
-def create_recipe(schedule: str, steps: int) -> Callable[[Language, dict[str, Any]], None]:
+def create_recipe(schedule: str, steps: int) -> Callable[[Language, dict[str, int]], None]:
     """Has the package's components follow a schedule, and calibrates them before each save."""
     from .component import DependencyProbe
-    from .runs import Run
+    from .spacy_training import TrainingRun
 
     Recipe(schedule=schedule)
-    runs: list[Run] = []
 
-    def before_update(nlp: Language, progress: dict[str, Any]) -> None:
-        if progress["step"] == 0 or not runs:
-            frozen = nlp.config["training"]["frozen_components"]
-            runs[:] = [
-                Run(nlp, component, schedule, steps)
-                for name, component in nlp.pipeline
-                if isinstance(component, DependencyProbe) and name not in frozen
-            ]
-        for run in runs:
-            run.progress = progress
+    def before_update(nlp: Language, progress: dict[str, int]) -> None:
+        for name, pipe in nlp.pipeline:
+            if not isinstance(pipe, DependencyProbe):
+                continue
+            is_new = progress["step"] == 0 or pipe.training_run is None
+            if is_new and name not in nlp.config["training"]["frozen_components"]:
+                pipe.training_run = TrainingRun(nlp, pipe, schedule, steps)
+            if pipe.training_run:
+                pipe.training_run.progress = progress
 
     return before_update
+
+
+@registry.callbacks("spacy-depprobe.complete.v1")
+def create_complete_language() -> Callable[[Language], Language]:
+    """For ``after_creation``, in a pipeline whose tokenizer is the segmenter."""
+    from .language import as_complete
+
+    return as_complete
 
 
 def _language_tokenizer(nlp: Language) -> Any:

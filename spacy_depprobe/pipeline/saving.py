@@ -13,7 +13,7 @@ from ..model import ParsingModel
 from ..system.errors import DepProbeError
 from ..system.files import atomic_folder
 from ..weights import WEIGHTS_FILE
-from .building import find_component, language_config, spacy_code
+from .opening import find_component, language_config, spacy_code
 
 _PIPELINE_PARTS = {"config.cfg", "meta.json", "tokenizer", "vocab"}
 

@@ -1,17 +1,19 @@
-"""Sentence boundaries: those already set, and the rest by rule."""
+"""A Doc's sentences and their words. Boundaries that are not set are found by rule."""
 
 from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
+from functools import cached_property
+from itertools import groupby, pairwise
 
-from spacy.attrs import IDX, ORTH, SENT_START
+import numpy
+from spacy.attrs import DEP, HEAD, IDX, ORTH, SENT_START
 from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, Token
 
 from ..system.errors import DepProbeError, logger
+from ..treebank import text as texts
 from ..treebank.characters import GAP_CHARACTERS, is_gap
 from ..treebank.sentence import Words
-from .extensions import FUSED, fused_words
+from .extensions import DOC_ROOT, FUSED, fused_entry, is_joined, key
 
 _FINAL_MARKS = frozenset(Sentencizer.default_punct_chars)
 _SET, _UNSET = 1, 0
@@ -26,15 +28,48 @@ class Segment:
     words: list[int]
     forms: Words
 
+    @classmethod
+    def of_all(cls, doc: Doc) -> "Segment":
+        """For a Doc that was made from one sentence's words."""
+        return cls(range(len(doc)), list(range(len(doc))), tuple(token.text for token in doc))
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether each token is one word, as in most sentences."""
+        return self.words == list(self.tokens)
+
+    @cached_property
     def fused(self) -> dict[int, range]:
         """The words of each token that has several."""
         found: dict[int, range] = {}
-        if len(set(self.words)) == len(self.words):
-            return found
-        for word, (before, token) in enumerate(pairwise(self.words), start=1):
+        for word, (before, token) in enumerate(() if self.is_plain else pairwise(self.words), 1):
             if token == before:
                 found[token] = range(found.get(token, [word - 1])[0], word + 1)
         return found
+
+    def first_words(self) -> dict[int, int]:
+        """The number of each token's first word, from 1."""
+        numbers: dict[int, int] = {}
+        for number, token in enumerate(self.words, start=1):
+            numbers.setdefault(token, number)
+        return numbers
+
+    def within(self, tokens: range) -> "Segment":
+        kept = [word for word, token in enumerate(self.words) if token in tokens]
+        shared = range(max(self.tokens.start, tokens.start), min(self.tokens.stop, tokens.stop))
+        return Segment(shared, [self.words[n] for n in kept], tuple(self.forms[n] for n in kept))
+
+    def written_tokens(self, doc: Doc) -> list[texts.Token]:
+        """Its tokens as the text has them: the Doc's tokens of one multiword token are one."""
+        tokens: list[texts.Token] = []
+        for index, pairs in groupby(zip(self.words, self.forms, strict=True), lambda pair: pair[0]):
+            token, words = doc[index], tuple(form for _, form in pairs)
+            start, end = token.idx, token.idx + len(token)
+            if tokens and tokens[-1][1] == start and is_joined(token):
+                start, _, before = tokens.pop()
+                words = before + words
+            tokens.append((start, end, words))
+        return [(start, end, words if len(words) > 1 else ()) for start, end, words in tokens]
 
 
 def _is_final_mark(text: str) -> bool:
@@ -79,27 +114,58 @@ def _sentence_starts(doc: Doc, presets: list[int]) -> list[int]:
     return starts if len(doc) else []
 
 
-def _may_be_fused(doc: Doc) -> bool:
-    return any(isinstance(key, tuple) and key[1:2] == (FUSED,) for key in doc.user_data)
+def head_indices(doc: Doc) -> list[int]:
+    """``token.head`` hides the head of a token that has no label."""
+    return list((doc.to_array(HEAD).astype(numpy.int64) + numpy.arange(len(doc))).tolist())
 
 
-def segment(doc: Doc, *, max_words: int) -> list[Segment]:
+def starts_between_trees(doc: Doc, heads: list[int]) -> list[int]:
+    """Sentence starts that go with a Doc's arcs, and so are never under one.
+
+    spaCy derives its own whenever it is given arcs: wrongly from only some, or from tangled ones.
+    Where only some are given, a sentence starts by rule, and between two roots.
+    """
+    reach = [0] * len(doc)
+    for token, head in enumerate(heads):
+        first, last = sorted((token, head))
+        reach[first] = max(reach[first], last)
+    farthest = numpy.maximum.accumulate(reach).tolist()
+    free = [token for token in range(len(doc)) if not token or farthest[token - 1] < token]
+    labels = doc.to_array(DEP).tolist()
+    loose = [token for token, head in enumerate(heads) if head == token]
+    roots = [token for token in loose if doc.vocab.strings[labels[token]].upper() == DOC_ROOT]
+    if roots == loose:
+        return free
+    is_derived = len(loose) < len(doc) or (
+        any(labels) and all(doc[token].is_sent_start for token in loose if labels[token])
+    )
+    if not is_derived:
+        return sentence_starts(doc)
+    starts = set(_sentence_starts(doc, [_UNSET] * len(doc))).intersection(free)
+    for before, root in pairwise(roots):
+        edge = doc[root].left_edge.i
+        if doc[before].right_edge.i < edge and starts.isdisjoint(range(before + 1, root + 1)):
+            starts.add(edge)
+    return sorted(starts.intersection(free))
+
+
+def segment(doc: Doc, *, max_words: int, starts: list[int] | None = None) -> list[Segment]:
     """Running text is cut every ``max_words``; a longer sentence that was set is an error."""
     orths, preset, offsets = doc.to_array([ORTH, SENT_START, IDX]).T.tolist()
-    strings: Any = doc.vocab.strings
-    texts: list[str] = list(map(strings.__getitem__, orths))
+    strings, data = doc.vocab.strings, doc.user_data
+    written = [str(strings[orth]) for orth in orths]
     # The forms of the few tokens that are not one word.
-    odd: dict[int, Words] = {t: () for t, x in enumerate(texts) if not x.strip(GAP_CHARACTERS)}
-    for token, offset in enumerate(offsets) if _may_be_fused(doc) else ():
-        if fused := fused_words(doc.user_data, offset, texts[token]):
-            odd[token] = fused["words"]
-    starts, segments = _sentence_starts(doc, preset), list[Segment]()
+    odd: dict[int, Words] = {t: () for t, x in enumerate(written) if not x.strip(GAP_CHARACTERS)}
+    for token, offset in enumerate(offsets) if data else ():
+        if key(FUSED, offset) in data and (entry := fused_entry(doc[token])):
+            odd[token] = entry["words"]
+    starts, segments = starts or _sentence_starts(doc, preset), list[Segment]()
     for start, end in zip(starts, [*starts[1:], len(doc)], strict=False):
         span = range(start, end)
         if len(span) <= max_words and (not odd or odd.keys().isdisjoint(span)):
-            segments.append(Segment(span, list(span), tuple(texts[start:end])))
+            segments.append(Segment(span, list(span), tuple(written[start:end])))
             continue
-        forms = {token: odd.get(token, (texts[token],)) for token in span}
+        forms = {token: odd.get(token, (written[token],)) for token in span}
         words = [index for index in range(start, end) if forms[index]]
         pieces = [words[first : first + max_words] for first in range(0, len(words), max_words)]
         cuts = [piece[0] for piece in pieces[1:]]

@@ -1,31 +1,34 @@
 """The trained segmenter as a spaCy tokenizer."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import chain, compress
 from pathlib import Path
 from typing import Any, Self
 
 import numpy
-from spacy.attrs import SENT_START
+from spacy.attrs import NORM, ORTH, SENT_START
 from spacy.language import Language
+from spacy.scorer import Scorer
 from spacy.tokens import Doc
+from spacy.training import Example
 from spacy.util import minibatch
 from spacy.vocab import Vocab
 
 from ..config.settings import AUTO, Settings
-from ..model import ParsingModel, load_weights, model_from_bytes, model_to_bytes
-from ..model.splitting import Splitter
+from ..model import ParsingModel, model_from_bytes, model_to_bytes
+from ..model.finding import find_weights
+from ..parsing.splitting import Splitter
 from ..system.errors import DepProbeError
 from ..system.files import atomic_file
 from ..system.locking import Lock
 from ..system.timing import stage
+from ..treebank.sentence import Words
 from ..treebank.text import Token
-from ..weights import find_weights, is_shipped
-from .extensions import FUSED, JOINED, key, register_words
+from ..weights.languages import is_right_to_left
+from .extensions import FUSED, JOINED, JOINED_TAG, TAG_SEPARATOR, key, register_words
 
-_LOADING = Lock()
+#: spaCy's tokenizer exceptions: the attributes of each of a text's pieces.
+Exceptions = Mapping[str, Sequence[Mapping[int, str]]]
 
 
 class SegmentingTokenizer:
@@ -40,19 +43,20 @@ class SegmentingTokenizer:
         #: UD's code, for which spaCy may have no class.
         self.language: str = language or nlp.lang or "xx"
         self._model: ParsingModel | None = None
+        self._loading = Lock()
+        self._exceptions = nlp.Defaults.tokenizer_exceptions
+        if is_right_to_left(self.language):
+            self.vocab.writing_system = {"direction": "rtl", "has_case": False, "has_letters": True}
         register_words()
-        # spaCy tokenises one text at a time, which for short ones takes ten times as long.
-        vars(nlp)["pipe"] = partial(_pipe_in_batches, nlp)
 
     @property
     def model(self) -> ParsingModel:
         """The ``weights`` setting is read when first needed."""
-        with _LOADING:
+        with self._loading:
             if self._model is None:
                 weights = self.settings.weights or AUTO
-                path = find_weights(weights, parser="segmenter", language=self.language)
-                language = self.language if is_shipped(path) else None
-                self._model = load_weights(path, self.settings, language=language)
+                found = find_weights(weights, head="segmenter", language=self.language)
+                self._model = found.load(self.settings, self.language)
         return self._model
 
     @model.setter
@@ -61,18 +65,21 @@ class SegmentingTokenizer:
 
     @property
     def splitter(self) -> Splitter:
-        limit = self.settings.max_sentence_words
-        return Splitter(self.model, self.language, self.use_encoder, limit)
+        return Splitter(self.model, self.language, self.use_encoder)
 
     def __call__(self, text: str) -> Doc:
         return next(self.pipe([text]))
 
     def pipe(self, texts: Iterable[str], batch_size: int = 1000) -> Iterator[Doc]:
         for batch in minibatch(texts, batch_size):
-            for text, sentences in zip(batch, self.splitter.each(batch), strict=True):
+            found = self.splitter(batch, self.settings.max_sentence_words)
+            for text, sentences in zip(batch, found, strict=True):
                 with stage("doc"):
-                    doc = _doc(self.vocab, text, sentences)
+                    doc = _doc(self.vocab, text, sentences, self._exceptions)
                 yield doc
+
+    def score(self, examples: Iterable[Example], **options: object) -> dict[str, object]:
+        return Scorer.score_tokenization(examples)
 
     def initialize(
         self,
@@ -123,28 +130,10 @@ class SegmentingTokenizer:
         return self
 
 
-def _pipe_in_batches(nlp: Language, texts: Iterable[Any], **options: Any) -> Iterator[Any]:
-    """``Language.pipe``, with the texts of each batch tokenised together."""
-    tokenizer: Any = nlp.tokenizer
-    size = options.get("batch_size") or nlp.batch_size
-
-    def tokenised(batch: list[Any]) -> Iterator[Any]:
-        pairs = batch if options.get("as_tuples") else [(each, None) for each in batch]
-        is_text = [isinstance(x, str) and len(x) <= nlp.max_length for x, _ in pairs]
-        docs = tokenizer.pipe((text for text, _ in compress(pairs, is_text)), size)
-        for (given, context), own in zip(pairs, is_text, strict=True):
-            doc = next(docs) if own else given
-            yield (doc, context) if options.get("as_tuples") else doc
-
-    if isinstance(tokenizer, SegmentingTokenizer) and options.get("n_process", 1) == 1:
-        texts = chain.from_iterable(map(tokenised, minibatch(texts, size)))
-    return type(nlp).pipe(nlp, texts, **options)
-
-
-def _doc(vocab: Vocab, text: str, sentences: Sequence[list[Token]]) -> Doc:
-    words, spaces, starts = list[str](), list[bool](), [0]
-    notes: dict[Any, Any] = {}
-    done = 0
+def _doc(vocab: Vocab, text: str, sentences: Sequence[list[Token]], exceptions: Exceptions) -> Doc:
+    words, spaces, starts, done = list[str](), list[bool](), [0], 0
+    #: The tokens that need more than their text, by their first index in the Doc.
+    special: dict[int, Token] = {}
 
     def add_gap(gap: str) -> None:
         if words and gap[0] == " ":
@@ -155,34 +144,45 @@ def _doc(vocab: Vocab, text: str, sentences: Sequence[list[Token]]) -> Doc:
 
     for number, sentence in enumerate(sentences):
         is_first = number > 0
-        for start, end, parts in sentence:
+        for token in sentence:
+            start, end, parts = token
             if start > done:
                 add_gap(text[done:start])
             if is_first:
                 starts.append(len(words))
-            is_first, done = False, end
-            if parts:
-                words += _pieces(text[start:done], parts, start, notes)
-                spaces += [False] * (len(words) - len(spaces))
+            is_first, done, form = False, end, text[start:end]
+            if parts or form in exceptions:
+                special[len(words)] = token
+            if parts and "".join(parts) == form:
+                words += parts
+                spaces += [False] * len(parts)
             else:
-                words.append(text[start:done])
+                words.append(form)
                 spaces.append(False)
     if done < len(text):
         add_gap(text[done:])
-    doc = Doc(vocab, words=words, spaces=spaces, user_data=notes)
+    doc = Doc(vocab, words=words, spaces=spaces)
     if words:
         flags = numpy.full(len(words), -1)
         flags[starts] = 1
         doc.from_array([SENT_START], flags.view(numpy.uint64))
+    for index, (start, end, parts) in special.items():
+        _describe(doc, index, text[start:end], parts, exceptions)
     return doc
 
 
-def _pieces(form: str, words: tuple[str, ...], start: int, notes: dict[Any, Any]) -> list[str]:
-    """A multiword token's words if they spell it, or else the token with a note of them."""
-    if "".join(words) != form:
-        notes[key(FUSED, start)] = {"text": form, "words": list(words)}
-        return [form]
-    for word in words[:-1]:
-        start += len(word)
-        notes[key(JOINED, start)] = True
-    return list(words)
+def _describe(doc: Doc, index: int, form: str, words: Words, exceptions: Exceptions) -> None:
+    """Note a multiword token's words, and the norms that spaCy has for a token that is cut so."""
+    if words and "".join(words) != form:
+        entry = {"text": form, "words": list(words), "shown": len(words) - 1}
+        doc.user_data[key(FUSED, doc[index].idx)] = entry
+        doc[index].tag_ = TAG_SEPARATOR.join("X" * len(words))
+        return
+    for joined in range(index + 1, index + len(words)):
+        doc.user_data[key(JOINED, doc[joined].idx)] = True
+        doc[joined].tag_ = JOINED_TAG
+    pieces = exceptions.get(form, [])
+    if tuple(piece[ORTH] for piece in pieces) == (words or (form,)):
+        for token, piece in enumerate(pieces, start=index):
+            if NORM in piece:
+                doc[token].norm_ = piece[NORM]

@@ -8,12 +8,12 @@ from ..config.recipes import Recipe
 from ..config.settings import AUTO, Settings
 from ..encoder.base import VECTORS_PREFIX
 from ..model import ParsingModel
+from ..model.finding import find_model
 from ..system.errors import DepProbeError, logger
 from ..system.protection import protect_inputs
 from ..training.all_heads import fast_settings, fit_heads, language_of_treebanks
 from ..training.checkpoints import Checkpoints
 from ..training.data import TrainingData
-from ..training.starts import Start
 from ..treebank import open_treebank
 from ..weights.languages import language_code
 from .saving import check_replaceable, save_pipeline
@@ -46,7 +46,7 @@ def train_pipeline(
     if seed < 0:
         raise DepProbeError(f"The seed must not be negative, as {seed} is")
     init_from = init_from or (settings.weights if settings.weights != AUTO else None)
-    start = Start.named(init_from, fast=fast) if init_from else None
+    start = find_model(init_from, fast=fast) if init_from else None
     full = full or fast or bool(start and start.is_complete)
     if full and (settings.encoder or "").startswith(VECTORS_PREFIX):
         raise DepProbeError("A pipeline for raw text needs an encoder, not vectors from files")

@@ -16,6 +16,9 @@ from ..encoder.base import Vectors
 from ..system.errors import DepProbeError
 from ..treebank.sentence import Words
 
+#: Ties words, each made of some of a Doc's tokens, to the upstream's wordpieces for that Doc.
+Aligner = Callable[[Words, Sequence[Sequence[int]]], Words]
+
 
 class AlignedWords(tuple[str, ...]):
     """A sentence that knows where its words' wordpieces are in the upstream's output."""
@@ -60,19 +63,21 @@ class Upstream:
         if not self._pipe.model.transformer.config.output_hidden_states:
             raise self._no_hidden_states()
 
-    def outputs(self, docs: Sequence[Doc]) -> list[TransformerData]:
+    def aligners(self, docs: Sequence[Doc]) -> list[Aligner]:
         if any(getattr(doc._, "trf_data", None) is None for doc in docs):
             raise DepProbeError(
                 f"The component {self._name!r} has not run: it must be enabled and come first"
             )
-        return [doc._.trf_data for doc in docs]
+        return [self._aligner(doc._.trf_data) for doc in docs]
 
-    def run(self, docs: Sequence[Doc]) -> list[TransformerData]:
-        """The outputs for Docs that have not been through the pipeline."""
-        return self.outputs(list(self._pipe.pipe(doc.copy() for doc in docs)))
+    def run(self, docs: Sequence[Doc]) -> list[Aligner]:
+        """For Docs that have not been through the pipeline."""
+        return self.aligners(list(self._pipe.pipe(doc.copy() for doc in docs)))
 
-    def begin_update(self, docs: list[Doc]) -> list[TransformerData]:
-        """The outputs for a training batch. Their gradient, zero, is sent back at once."""
+    def begin_update(self, docs: list[Doc]) -> list[Aligner]:
+        """For a training batch. The gradient of its outputs, zero, is sent back at once."""
+        if not any(map(len, docs)):
+            return []
         outputs, backprop = self.listener.begin_update(docs)
         send: Callable[[list[TransformerData]], Any] = backprop
         # Even a zero is owed: the transformer updates only when its last listener answers.
@@ -87,10 +92,9 @@ class Upstream:
                 if (states := data.model_output.get("last_hidden_state")) is not None
             ]
         )
-        return list(outputs)
+        return list(map(self._aligner, outputs))
 
-    def aligner(self, data: TransformerData) -> Callable[[Words, Sequence[Sequence[int]]], Words]:
-        """A function that ties words, each made of some of the Doc's tokens, to wordpieces."""
+    def _aligner(self, data: TransformerData) -> Aligner:
         lengths = numpy.asarray(self.listener.ops.to_numpy(data.align.lengths))
         flat = self.listener.ops.to_numpy(data.align.dataXd).ravel()
         of_token = [part.tolist() for part in numpy.split(flat, lengths.cumsum()[:-1])]

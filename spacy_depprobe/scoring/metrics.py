@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy
 from numpy.typing import NDArray
 
-from ..config.registry import METRICS
+from ..config.outputs import TREE_SCORES
 from ..treebank.labels import ROOT, without_subtype
 from ..treebank.trees import BLANK, NO_HEAD, Tree
 
 #: The columns of :func:`count_correct`. Of partial gold trees, ``words`` counts the words that
 #: have a head, ``labels`` those that have a label, and ``arcs`` those that have both.
-COUNTS = (*METRICS, "words", "edges", "labels", "arcs")
+COUNTS = (*TREE_SCORES, "words", "edges", "labels", "arcs")
 _OUT_OF = {"las": "arcs", "uas": "words", "uuas": "edges", "rel_acc": "labels"}
 Counts = NDArray[numpy.int64]
 
@@ -57,15 +57,17 @@ def count_correct(
 
 
 def percentages(counts: Counts) -> dict[str, float]:
-    """:data:`METRICS` from 0 to 100. UUAS leaves out the root arc."""
+    """:data:`TREE_SCORES` from 0 to 100. UUAS leaves out the root arc."""
     total = dict(zip(COUNTS, counts.sum(axis=0).tolist(), strict=True))
-    out_of = {name: total[_OUT_OF[name]] for name in METRICS}
-    return {name: 100 * total[name] / out_of[name] if out_of[name] else 100.0 for name in METRICS}
+    out_of = {name: total[_OUT_OF[name]] for name in TREE_SCORES}
+    return {
+        name: 100 * total[name] / out_of[name] if out_of[name] else 100.0 for name in TREE_SCORES
+    }
 
 
 def scored_metrics(counts: Counts) -> list[str]:
-    """The :data:`METRICS` for which the gold trees give anything to score."""
-    return [name for name in METRICS if counts[:, COUNTS.index(_OUT_OF[name])].any()]
+    """The :data:`TREE_SCORES` for which the gold trees give anything to score."""
+    return [name for name in TREE_SCORES if counts[:, COUNTS.index(_OUT_OF[name])].any()]
 
 
 def score_trees(

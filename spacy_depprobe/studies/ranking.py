@@ -10,9 +10,9 @@ from ..analysis.results import check_output, save_result
 from ..analysis.samples import Outcome
 from ..analysis.schema import Metric, RankedSource, RankResult
 from ..config.settings import Settings
-from ..pipeline.building import blank_pipeline
+from ..parsing.text import TextOptions, read_input
 from ..pipeline.saving import check_replaceable, save_pipeline
-from ..pipeline.text import TextOptions, read_input
+from ..pipeline.text_parser import spacy_split
 from ..system.errors import DepProbeError, logger
 from ..system.files import digest
 from ..system.protection import protect_inputs
@@ -126,9 +126,7 @@ def rank_sources(
         protect_inputs(save_joint, [target, sources])
         check_replaceable(save_joint)
     files = _target_files(target)
-    sentences = [
-        s for file in files for s in read_input(file, text, lambda: blank_pipeline(language))
-    ]
+    sentences = [s for file in files for s in read_input(file, text, spacy_split(language))]
     words = [sentence.words for sentence in sentences]
     require_text(words, target)
     has_trees = any(sentence.has_heads for sentence in sentences)

@@ -19,13 +19,13 @@ from ..analysis.schema import (
     TransferScores,
 )
 from ..config.settings import Settings
+from ..model.finding import find_model
 from ..model.storage import stored_parser
 from ..system.errors import DepProbeError, logger
 from ..system.files import write_text
 from ..treebank import Treebank
 from ..treebank.sentence import Sentence
 from ..treebank.writer import as_conllu
-from ..weights import find_weights
 from .describing import ModelFacts, describe, facts_of, training_of
 from .jobs import Job, checksums, jobs_by_seed, joint_job
 from .outcomes import agreement_with, dev_outcome, score_jobs
@@ -59,10 +59,7 @@ def _saved_models(
     plan: Plan, sources: Sequence[Treebank], folder: Path
 ) -> tuple[Plan, _Systems, list[ModelFacts]]:
     """Jobs for pipelines trained elsewhere, and a plan that reads the encoder as they do."""
-    paths = [
-        find_weights(str(folder / s.name), parser=plan.settings.parser, language="xx")
-        for s in sources
-    ]
+    paths = [find_model(folder / s.name).file(plan.settings.parser) for s in sources]
     if plan.seeds[1:] or plan.max_sentences or plan.training_recipe != plan.settings.kind.recipe:
         logger.warning("The saved models are tested as they are: training options do not apply.")
     own = replace(

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from ..config.outputs import TAGS, TREE
 from ..config.recipes import Recipe
-from ..config.registry import FAST_ENCODER, TAGS
+from ..config.registry import FAST_ENCODER
 from ..config.settings import Settings
 from ..encoder.table import TABLE_PREFIX
 from ..model import ParsingModel
+from ..model.finding import FoundModel
 from ..treebank import Treebank
 from ..treebank.languages import GENERAL
 from ..weights.languages import language_of_file
@@ -16,7 +18,6 @@ from .checkpoints import Checkpoints
 from .data import TrainingData
 from .fitting import Learner, fit
 from .folds import fit_with_folds
-from .starts import Start
 
 
 def fast_settings(settings: Settings) -> Settings:
@@ -26,17 +27,18 @@ def fast_settings(settings: Settings) -> Settings:
     return replace(settings, encoder=encoder, layers=(0,), mix=False)
 
 
-def language_of_treebanks(treebanks: Sequence[Treebank], start: Start | None) -> str:
+def language_of_treebanks(treebanks: Sequence[Treebank], start: FoundModel | None) -> str:
     named = (language_of_file(treebank.files[0]) for treebank in treebanks)
     found = {language or (start and start.language) or GENERAL for language in named}
     return found.pop() if len(found) == 1 else GENERAL
 
 
 def learner_for(
-    settings: Settings, recipe: Recipe, start: Start | None, *, language: str, seed: int
+    settings: Settings, recipe: Recipe, start: FoundModel | None, *, language: str, seed: int
 ) -> Learner:
     """Training a head afresh, or more gently on from ``start`` if that has one."""
-    if not (start and start.has(settings.parser)):
+    is_companion = TREE not in settings.kind.fills
+    if start is None or (is_companion and settings.parser not in start.files):
         return Learner(settings, recipe, seed)
     # The data may add subtypes, and a segmenter that read layers can go on without them.
     layers = None if settings.parser == "segmenter" else settings.layers
@@ -51,7 +53,7 @@ def fit_heads(
     *,
     seed: int,
     language: str,
-    start: Start | None,
+    start: FoundModel | None,
     full: bool,
     folds: int | None = None,
     checkpoints: Checkpoints,

@@ -7,8 +7,8 @@ from statistics import fmean
 from typing import Any
 
 from ..config.files import DEFAULT_SEED
+from ..config.outputs import TOKENS, TREE
 from ..config.recipes import Recipe
-from ..config.registry import TOKENS, TREE
 from ..config.settings import Settings
 from ..encoder.base import BaseEncoder
 from ..encoder.opening import make_encoder

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..config.registry import TAGS
+from ..config.outputs import TAGS
 from ..heads import Head, Parser
 from ..system.errors import DepProbeError, logger
 from ..treebank.sentence import FEATS, LEMMA, UPOS, Sentence

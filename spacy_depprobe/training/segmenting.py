@@ -6,7 +6,7 @@ from random import Random
 
 from ..encoder.base import BaseEncoder
 from ..model import ParsingModel
-from ..model.splitting import Splitter, with_pieces
+from ..parsing.splitting import Splitter, with_pieces
 from ..scoring.aligned import score_sentences
 from ..segment.passage import Passage
 from ..segment.training_text import training_passages
@@ -46,7 +46,7 @@ def as_passages(
 def split_again(gold: Sequence[Sentence], splitter: Splitter) -> list[Sentence]:
     """The sentences that a segmenter finds in the raw text of a treebank's."""
     text = running_text(gold)
-    numbered = enumerate(splitter(text), start=1)
+    numbered = enumerate(next(splitter([text])), start=1)
     return [sentence_at(text, tokens, name=str(number)) for number, tokens in numbered]
 
 

@@ -1,13 +1,14 @@
 """A sentence: all that CoNLL-U says about it, any part of which may be missing."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from conllu.parser import parse_comment_line
 
+from ..config.outputs import fields_of
 from ..system.errors import DepProbeError
 from .labels import ROOT
 from .trees import BLANK, NO_HEAD, Tree, find_defect
@@ -30,6 +31,7 @@ NO_SPACE = "SpaceAfter=No"
 WELL_FORMED_FEATURES = re.compile(r"[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
 _NO_TREE = Tree((), ())
 _RANGE = re.compile("([0-9]+)-([0-9]+)\t")
+_EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+\t")
 #: IDs and heads are the same few numbers again and again, and looking one up is quicker.
 numeral = lru_cache(maxsize=4096)(str)
 
@@ -120,6 +122,23 @@ class Sentence:
     def has_heads(self) -> bool:
         is_odd = bool(self.origin and self.origin.odd_heads)
         return is_odd or any(head != NO_HEAD for head in self.tree.heads)
+
+    @property
+    def is_one_tree(self) -> bool:
+        return self.tree.is_whole and not find_defect(self.tree.heads)
+
+    def has(self, field: str) -> bool:
+        """Whether any word has a value in a column."""
+        return any(value != BLANK for value in getattr(self, field))
+
+    def with_outputs(self, other: "Sentence", parts: Collection[str]) -> "Sentence":
+        """With some parts taken from ``other``. A column that it lacks takes nothing away."""
+        values = {name: getattr(other, name) for name in fields_of(parts)}
+        return replace(self, **{name: x for name, x in values.items() if x is not None and len(x)})
+
+    def without_enhanced_graph(self) -> "Sentence":
+        lines = tuple(each for each in self.other_lines if not _EMPTY_NODE.match(each[1]))
+        return replace(self, enhanced=(), other_lines=lines)
 
     @property
     def comments(self) -> dict[str, str | None]:

@@ -23,12 +23,18 @@ _COUNTRIES = {"cn": "zh", "cz": "cs", "dk": "da", "gr": "el", "jp": "ja", "kr": 
 class ShippedLanguage:
     code: str
     name: str
+    #: Its scripts' codes, that of its treebank first, with spaces between them.
+    scripts: str
     treebank: str
     release: str
     licence: str
     genre: str
     #: Other codes and names, with spaces between them.
     also: str
+
+    @property
+    def script(self) -> str:
+        return self.scripts.split()[0]
 
 
 @cache
@@ -70,14 +76,27 @@ def _codes() -> dict[str, str]:
 def shipped_code(name: str) -> str | None:
     """For a code of two or three letters, a name, or a tag such as ``pt_BR`` or ``zh-Hant``."""
     plain = _plain(name)
-    first = plain.partition("_")[0]
-    return _codes().get(plain) or (_codes().get(first) if len(first) <= 3 else None)
+    first, *rest = plain.split("_")
+    code = _codes().get(plain) or (_codes().get(first) if len(first) <= 3 else None)
+    if code and plain not in _codes() and rest and re.fullmatch("[a-z]{4}", rest[0]):
+        language = shipped_languages()[code]
+        if rest[0].title() not in language.scripts.split():
+            raise DepProbeError(
+                f"No pipeline is shipped for {name!r}: that for {language.name} reads only the "
+                f"script {language.script}. 'xx' gives a general one, which is far less accurate."
+            )
+    return code
+
+
+def is_right_to_left(code: str) -> bool:
+    return code in shipped_languages() and shipped_languages()[code].script in ("Arab", "Hebr")
 
 
 def language_of_file(path: str | Path) -> str | None:
     """UD's file names begin with a language and a treebank, which may say more: no_nynorsk."""
     language = language_of(path)
-    return language and (shipped_code(Path(path).name.partition("-")[0]) or language)
+    own = _codes().get(_plain(Path(path).name.partition("-")[0]))
+    return language and (own or _codes().get(language, language))
 
 
 def suggestion(name: str) -> str:

@@ -19,8 +19,8 @@ from support import (
 )
 from ud_tools import format_errors
 
-from spacy_depprobe.pipeline.annotations import get_trees
 from spacy_depprobe.pipeline.corpus import read_examples
+from spacy_depprobe.pipeline.read_doc import exported
 from spacy_depprobe.treebank import read_conllu, read_sentences
 
 CLEAN = INPUTS / "clean.conllu"
@@ -106,7 +106,7 @@ def test_crossing_arcs_are_learned_as_they_are(tiny):
         nlp.update(examples, sgd=optimizer)
     assert len(component.labels) == 37
     for example, gold in zip(examples, read_sentences(path), strict=True):
-        assert get_trees(nlp(example.predicted.copy()))[0].tree.heads == gold.tree.heads
+        assert next(exported(nlp(example.predicted.copy()))).tree.heads == gold.tree.heads
     assert "obl:tmod" in path.read_text("utf-8")
     assert nlp.evaluate(examples)["arcprobe_las"] == 1
 

@@ -8,13 +8,23 @@ import sys
 import pytest
 import spacy
 from spacy.tokens import DocBin
-from support import DEPPROBE, ENGLISH, GERMAN, INPUTS, REPOSITORY, TEST, TRAIN, without_trees
+from support import (
+    DEPPROBE,
+    ENGLISH,
+    GERMAN,
+    INPUTS,
+    TEST,
+    TRAIN,
+    config_file,
+    without_trees,
+)
 
 from spacy_depprobe.benchmark.speed import STAGES
-from spacy_depprobe.pipeline import parsing
-from spacy_depprobe.pipeline import text as text_module
-from spacy_depprobe.pipeline.annotations import get_trees
-from spacy_depprobe.pipeline.text import TextOptions, read_input
+from spacy_depprobe.parsing import parser as parsing
+from spacy_depprobe.parsing import text as text_module
+from spacy_depprobe.parsing.text import TextOptions, read_input
+from spacy_depprobe.pipeline.read_doc import exported
+from spacy_depprobe.pipeline.text_parser import text_parser
 from spacy_depprobe.training import TrainingData
 from spacy_depprobe.treebank import read_conllu, read_sentences
 
@@ -85,8 +95,8 @@ def test_parsing_streams(nlp, tmp_path, monkeypatch):
     monkeypatch.setattr(parsing, "_LOOK_AHEAD_WORDS", 20)
     monkeypatch.setattr(text_module, "_BLOCK_CHARACTERS", 100)
     (tmp_path / "in.txt").write_text("The dog\nbarks. It\nsleeps. " * 50)
-    sentences = read_input(tmp_path / "in.txt", TextOptions(), lambda: nlp)
-    assert next(parsing.parse_sentences(nlp, sentences))[0].words == ("The", "dog", "barks", ".")
+    sentences = read_input(tmp_path / "in.txt", TextOptions(), text_parser(nlp).split)
+    assert next(text_parser(nlp).parse(sentences))[0].words == ("The", "dog", "barks", ".")
     rest = [sentence.words for sentence in sentences]
     assert len(rest) == 94
     assert set(rest) == {("The", "dog", "barks", "."), ("It", "sleeps", ".")}
@@ -112,16 +122,14 @@ def test_convert_keeps_syntactic_words_and_sentences(cli, tmp_path):
     source = INPUTS / "ranges_and_empty_nodes.conllu"
     cli("convert", source, tmp_path)
     docs = DocBin().from_disk(tmp_path / f"{source.stem}.spacy").get_docs(spacy.blank("xx").vocab)
-    assert [(t.words, t.tree) for doc in docs for t in get_trees(doc)] == [
+    assert [(t.words, t.tree) for doc in docs for t in exported(doc)] == [
         (s.words, s.tree) for s in read_sentences(source)
     ]
 
 
 def test_train_takes_a_config_and_flags_override_it(cli, tiny, tmp_path):
     config = (
-        (REPOSITORY / "configs" / "dirprobe.cfg")
-        .read_text()
-        .replace("max_epochs = 10", "max_epochs = 2")
+        config_file("dirprobe", tmp_path).read_text().replace("max_epochs = 10", "max_epochs = 2")
     )
     (tmp_path / "my.cfg").write_text(config.replace("rank = 128", "rank = 7"))
     cli(

@@ -17,11 +17,12 @@ from support import (
     TRAIN,
     arcs,
     assert_one_tree_a_sentence,
+    config_file,
     without_trees,
 )
 
 from spacy_depprobe import training
-from spacy_depprobe.config.files import CONFIG_NAMES, named_config, read_config
+from spacy_depprobe.config.files import named_config, read_config
 from spacy_depprobe.config.registry import PARSERS
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.model import ParsingModel, model_from_bytes, model_to_bytes
@@ -125,14 +126,15 @@ def test_the_seed_decides_the_model(settings):
 
 def test_it_trains_with_spacy_and_loads_as_a_component(settings, tmp_path):
     name = settings.parser
-    overrides = {f"components.{name}.{key}": value for key, value in settings.options.items()}
+    block = f"components.{settings.kind.component}"
+    overrides = {f"{block}.{key}": value for key, value in settings.options.items()}
     overrides |= {
         "paths.train": str(TRAIN),
         "paths.dev": str(DEV),
-        f"components.{name}.encoder": settings.encoder,
+        f"{block}.encoder": settings.encoder,
     }
     overrides |= {"training.max_epochs": 2, "training.batcher.min_batches": 2}
-    spacy_train(REPOSITORY / "configs" / f"{name}.cfg", tmp_path, overrides=overrides)
+    spacy_train(config_file(name, tmp_path), tmp_path, overrides=overrides)
     nlp = spacy.load(tmp_path / "model-best")
     doc = nlp("The dog barked. We left.")
     assert len(list(doc.sents)) == 2
@@ -154,12 +156,14 @@ def test_it_works_in_the_commands(settings, cli, tmp_path):
     assert "UD_English-Sample" in cli("transfer", ENGLISH, "-o", tmp_path / "out", *flags).out
 
 
-@pytest.mark.parametrize("name", CONFIG_NAMES)
-def test_the_config_files_are_what_the_command_prints(name):
-    path = REPOSITORY / "configs" / f"{name}.cfg"
-    assert path.read_text() == named_config(name)
-    if name in PARSERS:
-        assert read_config(path)[1:] == (PARSERS[name].recipe, 41)
+@pytest.mark.parametrize("path", sorted(REPOSITORY.glob("configs/*.cfg")), ids=lambda p: p.stem)
+def test_the_config_files_are_what_the_command_prints(path):
+    assert path.read_text() == named_config(path.stem)
+
+
+@pytest.mark.parametrize("name", PARSERS)
+def test_a_config_reads_back_as_its_recipe(name, tmp_path):
+    assert read_config(config_file(name, tmp_path))[1:] == (PARSERS[name].recipe, 41)
 
 
 @pytest.mark.parametrize("mix", [False, True])

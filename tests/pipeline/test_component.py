@@ -25,10 +25,10 @@ from support import (
 
 from spacy_depprobe.encoder.transformer import TransformerEncoder
 from spacy_depprobe.model import packing
-from spacy_depprobe.pipeline.annotations import get_trees
 from spacy_depprobe.pipeline.corpus import read_examples
+from spacy_depprobe.pipeline.read_doc import exported
 from spacy_depprobe.pipeline.segmentation import Segment
-from spacy_depprobe.pipeline.writing import set_trees
+from spacy_depprobe.pipeline.write_doc import write_doc
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank.sentence import Sentence
 from spacy_depprobe.treebank.trees import Tree
@@ -66,9 +66,9 @@ def test_tangled_trees_keep_their_sentences(nlp, heads):
         ("w",) * size, tree, head_confidence=numpy.ones(size), label_confidence=numpy.ones(size)
     )
     halves = (range(size), range(size, 2 * size))
-    set_trees(doc, [(Segment(half, list(half), parse.words), parse) for half in halves])
+    write_doc(doc, [(Segment(half, list(half), parse.words), parse) for half in halves], ["tree"])
     assert [sentence.start for sentence in doc.sents] == [0, size]
-    assert [found.tree for found in get_trees(doc)] == [tree, tree]
+    assert [found.tree for found in exported(doc)] == [tree, tree]
 
 
 def test_plain_parsing_leaves_the_store_alone(model, cache):
@@ -189,4 +189,4 @@ for group, name in {points}:
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     )
     assert printed.stdout.split() == [name for _, name in points]
-    assert len(points) >= 14
+    assert len(points) == 9

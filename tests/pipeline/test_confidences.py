@@ -6,7 +6,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from support import TEST
 
-from spacy_depprobe.pipeline.parsing import parse_sentences
+from spacy_depprobe.pipeline.text_parser import text_parser
 from spacy_depprobe.treebank import read_conllu
 from spacy_depprobe.treebank.sentence import DEPREL, HEAD, MISC
 from spacy_depprobe.treebank.writer import as_conllu
@@ -78,7 +78,7 @@ def test_copies_keep_them(nlp, copy):
 def test_conllu_has_none_for_a_label_that_a_later_component_changed(model):
     nlp = spacy.load(model)
     nlp.add_pipe("relabel_first")
-    _, parsed = next(parse_sentences(nlp, read_conllu(TEST)))
+    _, parsed = next(text_parser(nlp).parse(read_conllu(TEST)))
     lines = [line for line in as_conllu(parsed, confidence=True).split("\n") if line[:1].isdigit()]
     assert all("HeadConfidence=" in line for line in lines)
     assert ["LabelConfidence=" in line for line in lines] == [False] + [True] * (len(lines) - 1)

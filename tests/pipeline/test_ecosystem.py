@@ -14,7 +14,7 @@ from packaging.requirements import Requirement
 from spacy.cli.debug_config import debug_config
 from spacy.cli.debug_data import debug_data
 from spacy.cli.train import train as spacy_train
-from support import DEV, ENGLISH, INPUTS, REPOSITORY, TEST, TRAIN
+from support import DEV, ENGLISH, INPUTS, REPOSITORY, TEST, TRAIN, config_file
 
 from spacy_depprobe.config.files import CONFIG_NAMES
 from spacy_depprobe.pipeline.corpus import read_examples
@@ -40,7 +40,6 @@ for name in ("transition", "graph", "adjacent"):
     assert nlp.add_pipe(name) is mine and spacy.blank("de").add_pipe(name) is mine
     assert spacy.blank("en").add_pipe(f"depprobe_{name}").settings.parser == name
 assert nlp("Hello")[0]._.words == "mine"
-assert spacy.blank("en").add_pipe("biaffine").settings.parser == "biaffine"
 """
 
 
@@ -50,9 +49,9 @@ def test_a_programs_own_names_win_whichever_came_first():
 
 
 @pytest.mark.parametrize("name", CONFIG_NAMES)
-def test_spacy_debug_config_accepts_every_config(name, tiny, capsys):
+def test_spacy_debug_config_accepts_every_config(name, tiny, tmp_path, capsys):
     encoder = {"components.transformer.model.name": tiny} if name.endswith("shared") else {}
-    debug_config(CONFIGS / f"{name}.cfg", overrides=PATHS | encoder)
+    debug_config(config_file(name, tmp_path), overrides=PATHS | encoder)
     assert "Config is valid" in capsys.readouterr().out
 
 

@@ -14,14 +14,14 @@ from spacy import displacy
 from spacy.cli.train import train as spacy_train
 from spacy.matcher import DependencyMatcher, Matcher
 from spacy.tokens import Doc, DocBin
-from support import REPOSITORY, SMALL, TEST, without_trees
+from support import SMALL, TEST, config_file, without_trees
 from ud_tools import format_errors, official_scores
 
 from spacy_depprobe import to_conllu
 from spacy_depprobe.cli import main
 from spacy_depprobe.config.registry import head_class
-from spacy_depprobe.model import splitting
-from spacy_depprobe.pipeline import text as text_module
+from spacy_depprobe.parsing import splitting
+from spacy_depprobe.parsing import text as text_module
 from spacy_depprobe.treebank.characters import GAP_CHARACTERS
 
 NOUNS = ["chat", "chien", "maire", "village", "train", "port"]
@@ -211,11 +211,11 @@ def test_spacy_trains_it(name, treebank, tiny, tmp_path, monkeypatch):
     segmenter = head_class("segmenter")
     brief = replace(segmenter.kind.recipe, epochs=3, min_batches=15)
     monkeypatch.setattr(segmenter, "kind", replace(segmenter.kind, recipe=brief))
-    component = "spelling" if name == "full" else name
-    overrides = {f"components.{component}.{key}": x for key, x in SMALL["spelling"].items()}
+    component = "tagger_parser" if name == "full" else name
+    overrides = {f"components.{component}.{key}": x for key, x in SMALL["tagger_parser"].items()}
     overrides |= {f"paths.{x}": str(treebank / f"fr_made-ud-{x}.conllu") for x in ("train", "dev")}
     overrides |= {f"components.{component}.encoder": tiny, "training.max_epochs": 3}
-    spacy_train(REPOSITORY / "configs" / f"{name}.cfg", tmp_path, overrides=overrides)
+    spacy_train(config_file(name, tmp_path), tmp_path, overrides=overrides)
     doc = spacy.load(tmp_path / "model-best")("Le chat du port n'entre.")
     assert [token.pos_ for token in doc[:2]] == ["DET", "NOUN"]
     assert len(doc[2]._.words) == (2 if name == "full" else 1)

@@ -59,11 +59,18 @@ def test_arcs_that_no_tree_holds_name_the_sentence(keeping):
         keeping(doc)
 
 
-def test_a_fused_token_keeps_its_earlier_parse_and_refuses_another_arc(keeping):
-    doc = keeping.make_doc("Il parle du lac")
-    doc.user_data[key(FUSED, doc[2].idx)] = {"text": "du", "words": ["de", "le"]}
-    earlier = keeping(doc)[2]._.words
+def test_a_fused_token_keeps_its_parse_and_an_edit_but_refuses_an_arc_of_no_one_word(keeping):
+    def unparsed():
+        doc = keeping.make_doc("Il parle du lac")
+        doc.user_data[key(FUSED, doc[2].idx)] = {"text": "du", "words": ["de", "le"]}
+        return doc
+
+    doc = keeping(unparsed())
+    earlier = doc[2]._.words
     assert keeping(doc)[2]._.words == earlier
+    doc[2].lemma_ = "own"
+    assert keeping(doc)[2].lemma_ == "own"
+    doc = unparsed()
     doc[2].dep_ = "own"
     with pytest.raises(DepProbeError, match="'du', which is 2 words"):
         keeping(doc)

@@ -2,18 +2,17 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from types import SimpleNamespace
 
 import pytest
-import spacy
 from support import INPUTS, chain, conllu
 
 from spacy_depprobe.cli import corpora
 from spacy_depprobe.corpora import pieces
 from spacy_depprobe.corpora.workers import Workers
-from spacy_depprobe.pipeline import parsing
-from spacy_depprobe.pipeline import text as text_module
-from spacy_depprobe.pipeline.text import TextOptions, read_input
+from spacy_depprobe.parsing import parser as parsing
+from spacy_depprobe.parsing import text as text_module
+from spacy_depprobe.parsing.text import TextOptions, read_input
+from spacy_depprobe.pipeline.text_parser import spacy_split
 from spacy_depprobe.treebank import read_conllu, read_sentences
 
 PLUS = (INPUTS / "five_columns.conllup").read_text("utf-8")
@@ -120,9 +119,13 @@ def test_text_with_no_break_is_tokenised_a_few_times_only(tmp_path, monkeypatch,
     monkeypatch.setattr(text_module, "_BLOCK_CHARACTERS", 100)
     words = [f"w{number}" for number in range(2000)]
     (tmp_path / "in.txt").write_text(text := "\n".join(words))
-    tokenizer, seen = spacy.blank("xx").tokenizer, []
-    spy = SimpleNamespace(tokenizer=lambda part: seen.append(part) or tokenizer(part))
-    sentences = read_input(tmp_path / "in.txt", TextOptions(max_words=limit), lambda: spy)
+    split, seen = spacy_split("xx"), []
+
+    def spy(texts, max_words):
+        seen.extend(texts)
+        return split(texts, max_words)
+
+    sentences = read_input(tmp_path / "in.txt", TextOptions(max_words=limit), spy)
     assert [list(s.words) for s in sentences] == [
         words[first : first + limit] for first in range(0, len(words), limit)
     ]

@@ -12,6 +12,7 @@ from support import INPUTS, TEST, conllu, random_heads
 from ud_tools import official_scores
 
 from spacy_depprobe.analysis.profiles import analyze
+from spacy_depprobe.config.registry import PARSERS
 from spacy_depprobe.model.evaluation import evaluate_models
 from spacy_depprobe.pipeline.scorer import score_examples
 from spacy_depprobe.scoring.comparison import evaluate_files
@@ -37,8 +38,8 @@ def test_a_mislabelled_root_is_wrong_in_a_doc():
         Doc(vocab, ["Rain", "fell"], heads=[1, 1], deps=["nsubj", root])
         for root in ("nsubj", "root", "ROOT")
     )
-    assert score_examples([Example(wrong, gold)], prefix="p")["p_las"] == 0.5
-    assert score_examples([Example(lower, gold)], prefix="p")["p_las"] == 1
+    assert score_examples([Example(wrong, gold)], PARSERS["arcprobe"])["arcprobe_las"] == 0.5
+    assert score_examples([Example(lower, gold)], PARSERS["arcprobe"])["arcprobe_las"] == 1
 
 
 def test_a_stray_label_does_not_make_subtypes_count(tmp_path):

@@ -7,10 +7,11 @@ import spacy
 from support import SHARED, TEST, conllu, example
 from ud_tools import ALL_SCORES, format_errors, official_scores
 
+from spacy_depprobe.config.outputs import TREE_SCORES
+from spacy_depprobe.config.registry import PARSERS
 from spacy_depprobe.pipeline.corpus import read_examples
 from spacy_depprobe.pipeline.scorer import score_examples
 from spacy_depprobe.scoring.comparison import evaluate_files
-from spacy_depprobe.scoring.metrics import METRICS
 
 REAL = [
     path for code in ("en", "he", "fi") for path in SHARED.glob(f"treebanks/*/{code}_*-test.conllu")
@@ -28,7 +29,7 @@ def test_three_scorers_agree(gold, cli, model, tmp_path):
     for metric, score in official_scores(gold, output, ALL_SCORES).items():
         assert ours[metric] == pytest.approx(score)
     own = nlp.evaluate(list(read_examples(gold, nlp.vocab)))
-    for metric in METRICS:
+    for metric in TREE_SCORES:
         assert 100 * own[f"arcprobe_{metric}"] == pytest.approx(ours[metric], abs=0.005)
 
 
@@ -41,7 +42,7 @@ def write(tmp_path, **files):
 def test_each_metric_on_a_worked_example(tmp_path):
     files = write(tmp_path, gold=[GOLD], guess=[GUESS])
     scores = evaluate_files(*files)
-    assert [scores[metric] for metric in METRICS] == pytest.approx([25, 25, 200 / 3, 50])
+    assert [scores[metric] for metric in TREE_SCORES] == pytest.approx([25, 25, 200 / 3, 50])
     assert evaluate_files(*files, keep_subtypes=True)["las"] == 0
 
 
@@ -60,5 +61,5 @@ def test_other_tokens_than_the_gold_words_give_an_f1():
     guess = spacy.tokens.Doc(
         nlp.vocab, ["We", "cannot", "go"], heads=[2, 2, 2], deps=["nsubj", "aux", "ROOT"]
     )
-    scores = score_examples([spacy.training.Example(guess, pair.reference)], prefix="p")
-    assert scores["p_las"] == pytest.approx(2 * 2 / (4 + 3))
+    scores = score_examples([spacy.training.Example(guess, pair.reference)], PARSERS["arcprobe"])
+    assert scores["arcprobe_las"] == pytest.approx(2 * 2 / (4 + 3))

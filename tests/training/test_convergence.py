@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import pytest
 from spacy.cli.train import train as spacy_train
-from support import DEV, ENGLISH, REPOSITORY, TRAIN
+from support import DEV, ENGLISH, REPOSITORY, TRAIN, config_file
 
 from spacy_depprobe.config.files import read_config
 from spacy_depprobe.config.recipes import PROBE_RECIPE, Recipe, Schedule
@@ -49,7 +49,7 @@ def test_a_study_says_so_even_from_the_cache(cli, tiny, tmp_path):
 def test_spacy_train_warns_alike(config, changes, warnings, tiny, tmp_path, caplog):
     overrides = {"paths.train": str(TRAIN), "paths.dev": str(DEV), **changes}
     overrides["components.depprobe.encoder"] = tiny
-    spacy_train(REPOSITORY / "configs" / f"{config}.cfg", tmp_path, overrides=overrides)
+    spacy_train(config_file(config, tmp_path), tmp_path, overrides=overrides)
     assert caplog.text.count(WARNING) == warnings
 
 

@@ -8,9 +8,10 @@ from support import GERMAN, TEST
 
 from spacy_depprobe.config.registry import MBERT
 from spacy_depprobe.encoder.checkpoint import Checkpoint
+from spacy_depprobe.model.finding import find_model, find_weights
 from spacy_depprobe.model.packing import unpack
 from spacy_depprobe.system.errors import DepProbeError
-from spacy_depprobe.weights import find_weights, shipped_names
+from spacy_depprobe.weights import shipped_names
 
 SHIPPED = ["arcprobe-en", "arcprobe-multilingual", "depprobe-en", "depprobe-multilingual"]
 
@@ -47,16 +48,16 @@ def test_arcprobe_parses_the_sample_well(cli, tmp_path, gold, options):
 
 def test_auto_goes_by_language():
     assert set(SHIPPED) < set(shipped_names())
-    assert find_weights("auto", parser="tagger", language="en").stem == "spelling-multilingual"
-    assert find_weights("auto", parser="arcprobe", language="en").stem == "arcprobe-en"
-    assert find_weights("auto", parser="depprobe", language="sw").stem == "depprobe-multilingual"
+    assert find_weights("auto", head="tagger", language="en").name == "spelling-multilingual"
+    assert find_weights("auto", head="arcprobe", language="en").name == "arcprobe-en"
+    assert find_weights("auto", head="depprobe", language="sw").name == "depprobe-multilingual"
     with pytest.raises(DepProbeError, match="train it first"):
-        find_weights("auto", parser="biaffine", language="en")
+        find_weights("auto", head="biaffine", language="en")
 
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_shipped_weights_record_their_encoder_data_and_licence(name):
-    path = find_weights(name, parser="", language="xx")
+    path = find_model(name).file(name.partition("-")[0])
     _, header = unpack(path.read_bytes(), path)
     assert (header["encoder"]["name"], header["spec"]["layers"]) == (MBERT, [6, 7])
     assert header["about"]["licence"] == "CC BY-SA 4.0"

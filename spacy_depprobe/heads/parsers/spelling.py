@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy
 
-from ...config.registry import TAGS, TREE, HeadKind
+from ...config.outputs import TAGS, TREE
+from ...config.registry import HeadKind
 from ...treebank.labels import without_subtype
 from ...treebank.sentence import Sentence
 from ..batch import Batch

@@ -1,23 +1,26 @@
 """Running a segmenter over texts."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..config.settings import MAX_SENTENCE_WORDS
 from ..encoder.base import BaseEncoder
 from ..heads import Batch
+from ..model import ParsingModel
 from ..segment.layout import blocks
 from ..segment.passage import Passage, tidied
 from ..system.errors import logger
 from ..system.timing import stage
 from ..treebank.characters import STRAIGHT_QUOTES
 from ..treebank.chunks import chunked
+from ..treebank.scripts import TO_ONE_LATIN_LETTER
 from ..treebank.text import Token, within_limit
-from .parsing_model import ParsingModel
 
 #: A longer block is read in windows of so many characters, which overlap by the margin.
 _WINDOW, _MARGIN = 20_000, 200
+#: From texts, and the most words that a sentence may have, to each text's sentences of tokens.
+Split = Callable[[Iterable[str], int], Iterator[list[list[Token]]]]
 
 
 def with_pieces(encoder: BaseEncoder, passage: Passage) -> Passage:
@@ -26,33 +29,32 @@ def with_pieces(encoder: BaseEncoder, passage: Passage) -> Passage:
 
 
 class Splitter(NamedTuple):
+    """The :data:`Split` of a trained segmenter."""
+
     model: ParsingModel
     language: str
     #: False leaves the encoder out even where it pays.
     use_encoder: bool = True
-    #: A run of more words than this is cut into sentences.
-    max_words: int = MAX_SENTENCE_WORDS
 
-    def __call__(self, text: str) -> Iterator[list[Token]]:
-        """The sentences of a text, as they are found."""
-        return (sentence for _, sentence in self._numbered([text]))
-
-    def each(self, texts: Iterable[str]) -> Iterator[list[list[Token]]]:
-        """Each text's sentences. Short texts are read together, which is many times faster."""
+    def __call__(
+        self, texts: Iterable[str], max_words: int = MAX_SENTENCE_WORDS
+    ) -> Iterator[list[list[Token]]]:
+        """Short texts are read together, which is many times faster."""
         for some in chunked(texts, words=_WINDOW, size=lambda text: len(text) + 1):
             found: list[list[list[Token]]] = [[] for _ in some]
             for number, sentence in self._numbered(some):
-                found[number].append(sentence)
+                found[number] += _within_limit(sentence, some[number], max_words)
             yield from found
 
     def _numbered(self, texts: Sequence[str]) -> Iterator[tuple[int, list[Token]]]:
+        if self.model.reads_serbian_in_latin:
+            texts = [text.translate(TO_ONE_LATIN_LETTER) for text in texts]
         spans = ((number, *span) for number, text in enumerate(texts) for span in blocks(text))
         for some in chunked(spans, words=_WINDOW, size=lambda span: span[2] - span[1]):
             firsts = self._read([(texts[n], start, end) for n, start, end in some])
             for (number, start, end), first in zip(some, firsts, strict=True):
                 for sentence in self._read_on(first, texts[number], start, end):
-                    for part in self._within_limit(sentence, texts[number]):
-                        yield number, part
+                    yield number, sentence
 
     def _read_on(
         self, sentences: list[list[Token]], text: str, start: int, end: int
@@ -82,18 +84,18 @@ class Splitter(NamedTuple):
                 for passage, view, (_, start, _) in zip(passages, views, spans, strict=True)
             ]
 
-    def _within_limit(self, sentence: list[Token], text: str) -> Iterator[list[Token]]:
-        size = len(sentence) + sum(len(words) - 1 for _, _, words in sentence if words)
-        if size <= self.max_words:
-            yield sentence
-            return
-        logger.warning(
-            "The sentence that starts %r has %d words and no sentence break: cutting it every %d.",
-            text[sentence[0][0] :][:30],
-            size,
-            self.max_words,
-        )
-        yield from within_limit(sentence, self.max_words)
+
+def _within_limit(sentence: list[Token], text: str, max_words: int) -> Iterable[list[Token]]:
+    size = len(sentence) + sum(len(words) - 1 for _, _, words in sentence if words)
+    if size <= max_words:
+        return [sentence]
+    logger.warning(
+        "The sentence that starts %r has %d words and no sentence break: cutting it every %d.",
+        text[sentence[0][0] : sentence[0][0] + 30],
+        size,
+        max_words,
+    )
+    return within_limit(sentence, max_words)
 
 
 def _sure_part(sentences: list[list[Token]], limit: int) -> list[list[Token]]:

@@ -4,12 +4,10 @@ import re
 import sys
 import unicodedata
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain, tee
 from pathlib import Path
-
-from spacy.language import Language
 
 from ..config.settings import MAX_SENTENCE_WORDS
 from ..system.errors import DepProbeError, logger
@@ -19,9 +17,7 @@ from ..treebank.detection import Lines, looks_like_conllu
 from ..treebank.reader import split_conllu, too_long
 from ..treebank.sentence import Origin, Sentence
 from ..treebank.text import Token, sentence_at, starts_paragraph, with_marks, within_limit
-from .exporting import written_tokens
-from .segmentation import segment
-from .tokenizer import SegmentingTokenizer
+from .splitting import Split
 
 _BLOCK_CHARACTERS = 50_000
 #: A sentence's line, the text that it lies in, and its tokens.
@@ -46,17 +42,7 @@ class TextOptions:
         return self.sentence_per_line or self.pretokenized
 
 
-def _split(text: str, nlp: Language, max_words: int) -> list[list[Token]]:
-    """Each sentence's tokens, by a trained segmenter or else by spaCy's tokenizer and by rule."""
-    if isinstance(nlp.tokenizer, SegmentingTokenizer):
-        return list(nlp.tokenizer.splitter._replace(max_words=max_words)(text))
-    doc = nlp.tokenizer(text)
-    return [
-        written_tokens(doc, found) for found in segment(doc, max_words=max_words) if found.words
-    ]
-
-
-def _running_text(lines: Lines, nlp: Language, max_words: int) -> Iterator[_Found]:
+def _running_text(lines: Lines, split: Split, max_words: int) -> Iterator[_Found]:
     """Some paragraphs at a time. A very long one is read in blocks, each but its last sentence."""
     held: list[str] = []
     numbers, room = list[int](), _BLOCK_CHARACTERS
@@ -69,7 +55,7 @@ def _running_text(lines: Lines, nlp: Language, max_words: int) -> Iterator[_Foun
         if number and room >= (-_BLOCK_CHARACTERS if goes_on else 0):
             continue
         text, held = "\n".join(held), []
-        sentences, row, done = _split(text, nlp, max_words), 0, 0
+        sentences, row, done = next(split([text], max_words)), 0, 0
         if goes_on and sentences:
             start = sentences.pop()[0][0]
             # The indent keeps the width of a wrapped line, by which its end is told for a space.
@@ -92,25 +78,20 @@ def _given_tokens(text: str) -> tuple[str, list[Token]]:
     return " ".join(forms), [(e - len(f) - 1, e - 1, ()) for f, e in zip(forms, ends, strict=True)]
 
 
-def _tokenised(texts: Iterable[str], nlp: Language) -> Iterator[tuple[str, list[Token]]]:
+def _tokenised(texts: Iterable[str], split: Split) -> Iterator[tuple[str, list[Token]]]:
     """Each text with all its tokens."""
-    if isinstance(nlp.tokenizer, SegmentingTokenizer):
-        texts, ahead = tee(texts)
-        found = nlp.tokenizer.splitter._replace(max_words=sys.maxsize).each(ahead)
-        return ((text, list(chain(*parts))) for text, parts in zip(texts, found, strict=True))
-    return (
-        (text, [(t.idx, t.idx + len(t), ()) for t in nlp.tokenizer(text) if not is_gap(t.text)])
-        for text in texts
-    )
+    texts, ahead = tee(texts)
+    for text, sentences in zip(texts, split(ahead, sys.maxsize), strict=True):
+        yield text, list(chain(*sentences))
 
 
 def _line_by_line(
-    lines: Lines, nlp: Language, options: TextOptions, source: str
+    lines: Lines, split: Split, options: TextOptions, source: str
 ) -> Iterator[_Found]:
     limit, lines_split = options.max_words, 0
     lines, ahead = tee(lines)
     texts = (" ".join(line.splitlines()) for _, line in ahead)
-    found = map(_given_tokens, texts) if options.pretokenized else _tokenised(texts, nlp)
+    found = map(_given_tokens, texts) if options.pretokenized else _tokenised(texts, split)
     for (number, _), (text, tokens) in zip(lines, found, strict=True):
         is_long = sum(map(_size, tokens)) > limit
         if is_long and not options.split_long:
@@ -141,9 +122,7 @@ def _normalised(lines: Lines) -> Lines:
     return ((n, unicodedata.normalize("NFC", line)) for n, line in lines)
 
 
-def check_lines(
-    lines: Lines, source: str, options: TextOptions, get_tokenizer: Callable[[], Language]
-) -> None:
+def check_lines(lines: Lines, source: str, options: TextOptions, split: Split) -> None:
     """Raise now any error that :func:`sentences_in` would, at little of its cost."""
     if options.format == "conllu":
         sentences = split_conllu(lines, source, max_words=options.max_words)
@@ -151,17 +130,15 @@ def check_lines(
     elif options.by_line and not options.split_long:
         # Only a line of that many characters can have too many words.
         long_lines = (each for each in _normalised(lines) if len(each[1]) > options.max_words)
-        deque(_line_by_line(long_lines, get_tokenizer(), options, source), maxlen=0)
+        deque(_line_by_line(long_lines, split, options, source), maxlen=0)
     else:
         deque(lines, maxlen=0)
 
 
-def check_input(
-    path: str | Path, options: TextOptions, get_tokenizer: Callable[[], Language]
-) -> None:
+def check_input(path: str | Path, options: TextOptions, split: Split) -> None:
     """The same for :func:`read_input`. A stream can be read only once, and is left alone."""
     if not is_stream(path):
-        check_lines(*_opened(path, options), get_tokenizer)
+        check_lines(*_opened(path, options), split)
 
 
 def _opened(path: str | Path, options: TextOptions) -> tuple[Lines, str, TextOptions]:
@@ -170,7 +147,7 @@ def _opened(path: str | Path, options: TextOptions) -> tuple[Lines, str, TextOpt
 
 
 def sentences_in(
-    lines: Lines, source: str, options: TextOptions, get_tokenizer: Callable[[], Language]
+    lines: Lines, source: str, options: TextOptions, split: Split
 ) -> Iterator[Sentence]:
     """:func:`read_input` for some of a file's lines, whose ``format`` is known."""
     if options.format == "conllu":
@@ -180,9 +157,9 @@ def sentences_in(
             return
         lines = _text_lines(sentences, by_line=options.by_line)
     if options.by_line:
-        found = _line_by_line(_normalised(lines), get_tokenizer(), options, source)
+        found = _line_by_line(_normalised(lines), split, options, source)
     else:
-        found = _running_text(_normalised(lines), get_tokenizer(), options.max_words)
+        found = _running_text(_normalised(lines), split, options.max_words)
     for count, (number, text, tokens) in enumerate(found, start=1):
         if options.format == "conllu":
             # A treebank's forms hold all its text, and the official scorer wants the same of ours.
@@ -191,11 +168,9 @@ def sentences_in(
         yield sentence_at(text, tokens, name=str(count), origin=origin)
 
 
-def read_input(
-    path: str | Path, options: TextOptions, get_tokenizer: Callable[[], Language]
-) -> Iterator[Sentence]:
+def read_input(path: str | Path, options: TextOptions, split: Split) -> Iterator[Sentence]:
     """Stream the sentences of a CoNLL-U file as they are, or of a text as unparsed CoNLL-U."""
-    sentences = sentences_in(*_opened(path, options), get_tokenizer)
+    sentences = sentences_in(*_opened(path, options), split)
     if (first := next(sentences, None)) is None:
         raise DepProbeError(f"{source_name(path)}, line 1: the file is empty")
     yield from chain([first], sentences)

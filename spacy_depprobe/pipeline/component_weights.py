@@ -8,29 +8,24 @@ from typing import TYPE_CHECKING, Any, Self
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 
-from ..config.registry import TREE
+from ..config.outputs import TREE
 from ..config.settings import Settings
 from ..encoder.opening import make_encoder
 from ..heads.base import weight_holder
-from ..model import ParsingModel, load_weights, model_from_bytes, model_to_bytes
+from ..model import ParsingModel, model_from_bytes, model_to_bytes
+from ..model.finding import UD_LANGUAGE, FoundModel, find_weights
 from ..model.storage import stored_header
 from ..store.features import FeatureStore
-from ..system.errors import DepProbeError, logger
+from ..system.errors import DepProbeError
 from ..system.files import atomic_file
 from ..system.locking import Lock
 from ..treebank.labels import ROOT
 from ..treebank.languages import GENERAL
-from ..weights import WEIGHTS_FILE, find_weights, is_shipped
-from ..weights.languages import suggestion
-from .annotations import DOC_ROOT
-from .extensions import register_words
+from ..weights import WEIGHTS_FILE
+from .extensions import DOC_ROOT, register_words
 
 if TYPE_CHECKING:
     from .upstream import Upstream
-
-_LOADING = Lock()
-#: In a pipeline's meta, the language that it was asked for where spaCy has only xx.
-UD_LANGUAGE = "ud_language"
 
 
 def language_of_pipeline(nlp: Language) -> str:
@@ -39,22 +34,13 @@ def language_of_pipeline(nlp: Language) -> str:
     return named or nlp.lang or GENERAL
 
 
-def _warn_of_general(language: str) -> None:
-    logger.warning(
-        "No pipeline was trained on %r: using the general one, which is far less accurate "
-        "and gives no features or lemmas.%s",
-        language,
-        suggestion(language),
-    )
-
-
 class PipeWithWeights(TrainablePipe):
     """Holds one head and its encoder."""
 
     def __init__(self, nlp: Language, name: str, settings: Settings) -> None:
         self.vocab, self.name, self.settings = nlp.vocab, name, settings
         self.cfg: dict[str, Any] = {}
-        self._nlp, self._fills = nlp, settings.kind.fills
+        self._nlp = nlp
         self._upstream: Upstream | None = None
         if settings.upstream is not None:
             from . import upstream
@@ -65,21 +51,16 @@ class PipeWithWeights(TrainablePipe):
         self.model = weight_holder(name, self._listeners)
         self._parsing_model: ParsingModel | None = None
         self._store: FeatureStore | None = None
-        self._licence = ""
+        self._licence, self._loading = "", Lock()
         register_words()
 
     @property
     def parsing_model(self) -> ParsingModel:
         """The head and its encoder. The ``weights`` setting is read when first needed."""
-        with _LOADING:
+        with self._loading:
             if self._parsing_model is None:
-                path, language = self._weights_file(), language_of_pipeline(self._nlp)
-                self.parsing_model = model = load_weights(
-                    path, self._encoder_settings, language=language if is_shipped(path) else None
-                )
-                is_general = GENERAL in model.head.spec.survey.get("languages", ())
-                if is_general and is_shipped(path) and language != GENERAL:
-                    _warn_of_general(language)
+                language = language_of_pipeline(self._nlp)
+                self.parsing_model = self._found().load(self._encoder_settings, language)
         assert self._parsing_model is not None
         return self._parsing_model
 
@@ -96,12 +77,12 @@ class PipeWithWeights(TrainablePipe):
             spec, about = vars(self._parsing_model.head.spec), self._parsing_model.about
         else:
             try:
-                header = stored_header(self._weights_file())
+                header = stored_header(self._found().file(self.settings.parser))
             except DepProbeError:
                 return ()  # spaCy asks for labels whenever it reads the pipeline's meta.
             spec, about = header["spec"], header["about"]
         self._note_licence(about)  # A component has no other hook into the pipeline's meta.
-        labels = spec["labels"] if TREE in self._fills else spec["survey"]["tags"]
+        labels = spec["labels"] if TREE in self.settings.kind.fills else spec["survey"]["tags"]
         return tuple(DOC_ROOT if label == ROOT else label for label in labels)
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
@@ -136,11 +117,11 @@ class PipeWithWeights(TrainablePipe):
         if meta.get("license", "") in ("", earlier):
             meta["license"] = self._licence
 
-    def _weights_file(self) -> Path:
+    def _found(self) -> FoundModel:
         if self.settings.weights is None:
             raise DepProbeError(f"{self.name} has weights = null: initialise and train it first")
         language = language_of_pipeline(self._nlp)
-        return find_weights(self.settings.weights, parser=self.settings.parser, language=language)
+        return find_weights(self.settings.weights, head=self.settings.parser, language=language)
 
     @property
     def _listeners(self) -> list[Any]:

@@ -1,12 +1,9 @@
-"""The schedule of ``depprobe train``, followed under ``spacy train``.
+"""The schedule of ``depprobe train``, followed under ``spacy train``."""
 
-spaCy gives a callback no optimizer, and a component no step. So the callback owns a run for each
-component, and the component looks its run up. When training ends, the runs go with the callback.
-"""
-
+import sys
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
-from weakref import WeakValueDictionary
+from typing import TYPE_CHECKING
 
 from spacy.language import Language
 from spacy.training import Example
@@ -15,17 +12,21 @@ from thinc.api import Optimizer
 
 from ..config.recipes import Schedule
 from ..training.fitting import record_training
+from ..treebank.sentence import Words
+from .segmentation import segment
+
+if TYPE_CHECKING:
+    from .component import DependencyProbe
 
 _RECORDED = ("dropout", "max_epochs", "max_steps", "batcher", "optimizer", "before_update")
-_RUNS: WeakValueDictionary[int, "Run"] = WeakValueDictionary()
 
 
-def run_of(component: object) -> "Run | None":
-    return _RUNS.get(id(component))
+class TrainingRun:
+    """spaCy gives a callback no optimizer and a component no step. The two meet here."""
 
-
-class Run:
-    def __init__(self, nlp: Language, component: Any, schedule: str, steps: int) -> None:
+    def __init__(
+        self, nlp: Language, component: "DependencyProbe", schedule: str, steps: int
+    ) -> None:
         self._nlp, self._component = nlp, component
         self._config = nlp.config.interpolate()
         training = self._config["training"]
@@ -36,7 +37,6 @@ class Run:
         self.dev_loss: float | None = None
         self._every = registry.resolve({"every": training["eval_frequency"]})["every"]
         self._earlier = component.parsing_model.about
-        _RUNS[id(component)] = self
 
     def finish_update(self, optimizer: Optimizer) -> None:
         """Take the step. If spaCy is about to evaluate and save, get the model ready for that."""
@@ -61,6 +61,15 @@ class Run:
             epochs=self.progress["epoch"] + 1 if step else 0,
             training={name: training[name] for name in _RECORDED},
         )
+
+    def is_dev(self, sentences: Sequence[Words]) -> bool:
+        """spaCy parses the dev data at each evaluation, so its vectors are worth storing."""
+        return self._dev_words.issuperset(sentences)
+
+    @cached_property
+    def _dev_words(self) -> set[Words]:
+        segments = (segment(each.predicted, max_words=sys.maxsize) for each in self._dev)
+        return {found.forms for of_doc in segments for found in of_doc}
 
     @cached_property
     def _dev(self) -> list[Example]:

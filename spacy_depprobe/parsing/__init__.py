@@ -1,0 +1,1 @@
+"""Text or words to parsed sentences, with no spaCy."""
