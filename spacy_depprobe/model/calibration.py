@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy
 from numpy.typing import NDArray
@@ -12,25 +11,26 @@ from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK, NO_HEAD, Tree
 
 Curve = tuple[float, float, float]
+Floats = NDArray[numpy.float64]
 _IDENTITY: Curve = (1.0, 1.0, 0.0)
 
 
-def _features(probabilities: NDArray[Any]) -> NDArray[numpy.float64]:
+def _features(probabilities: Floats) -> Floats:
     p = numpy.clip(probabilities.astype(numpy.float64), 1e-6, 1 - 1e-6)
     return numpy.stack([numpy.log(p), -numpy.log1p(-p), numpy.ones_like(p)], axis=1)
 
 
-def _apply(curve: Sequence[float], probabilities: NDArray[Any]) -> NDArray[numpy.float64]:
+def _apply(curve: Sequence[float], probabilities: Floats) -> Floats:
     return (1 + numpy.tanh(_features(probabilities) @ curve / 2)) / 2
 
 
-def _fit(probabilities: NDArray[Any], correct: NDArray[numpy.bool_]) -> Curve:
+def _fit(probabilities: Floats, correct: NDArray[numpy.bool_]) -> Curve:
     """Logistic regression, pulled towards the identity so that a tiny dev set does no harm."""
     from scipy.optimize import minimize
 
     features = _features(probabilities)
 
-    def loss_and_gradient(curve: Any) -> tuple[float, Any]:
+    def loss_and_gradient(curve: Floats) -> tuple[float, Floats]:
         logits, pull = features @ curve, curve - _IDENTITY
         loss = (numpy.logaddexp(0, logits) - logits * correct).sum() + pull @ pull / 2
         return loss, ((1 + numpy.tanh(logits / 2)) / 2 - correct) @ features + pull
