@@ -1,16 +1,17 @@
 """Losses with their gradients, on numpy or cupy arrays alike."""
 
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy
+
+from .batch import Array
 
 if TYPE_CHECKING:
     from thinc.api import Ops
 
-Array = Any
 #: Stands for thinc's ops where arrays are known to be numpy's.
-HOST: Any = SimpleNamespace(xp=numpy)
+HOST: "Ops" = SimpleNamespace(xp=numpy)
 #: Low enough to vanish in a softmax, yet finite, so a one-word sentence gives no NaN.
 EXCLUDED = -1e9
 

@@ -1,7 +1,5 @@
 """Factors that give every dimension of a layer the same size, whatever the encoder's own scale."""
 
-from typing import Any
-
 import numpy
 from numpy.typing import NDArray
 
@@ -9,7 +7,7 @@ from numpy.typing import NDArray
 _FLOOR = 0.1
 
 
-def unit_scales(vectors: NDArray[Any]) -> NDArray[numpy.float32]:
+def unit_scales(vectors: NDArray[numpy.floating]) -> NDArray[numpy.float32]:
     """1 / root mean square, for each column. Nothing is centred, so a linear probe stays linear."""
     sizes = numpy.sqrt(numpy.square(vectors, dtype=numpy.float64).mean(axis=0))
     typical = numpy.median(sizes[sizes > 0]) if sizes.any() else 1.0

@@ -1,12 +1,13 @@
 """A word's spelling as rows of a hashed table. Shipped weights depend on every detail."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy
+from numpy.typing import NDArray
 
 from ..treebank.characters import CLASS_OF, FOLDED, plain_form
-from ..treebank.hashing import salted, span_hashes, table_rows
+from ..treebank.hashing import Hashes, salted, span_hashes, table_rows
+from .batch import Ints
 
 _PREFIXES, _SUFFIXES = numpy.arange(1, 6), numpy.arange(1, 7)
 #: The whole word, its first two letters and its last two and three also count for one language.
@@ -17,7 +18,7 @@ WHOLE_WORD = [0, -len(_OF_ONE_LANGUAGE)]
 LONG_PARTS = [*WHOLE_WORD, 3, 4, 5, 8, 9, 10, 11, -1]
 
 
-def spelling_rows(words: Sequence[str], languages: Any, size: int) -> Any:
+def spelling_rows(words: Sequence[str], languages: Ints, size: int) -> NDArray[numpy.int64]:
     """``[words, features]``: the word, its prefixes, its suffixes and its shape."""
     text = "\n".join(words)
     if not text.isascii():
@@ -27,7 +28,7 @@ def spelling_rows(words: Sequence[str], languages: Any, size: int) -> Any:
     ends = numpy.cumsum(lengths + 1, axis=0) - 1
     starts = ends - lengths
 
-    def spans(of: str, prefixes: Any, suffixes: Any) -> list[Any]:
+    def spans(of: str, prefixes: Ints, suffixes: Ints) -> list[Hashes]:
         return [
             span_hashes(of, starts, numpy.hstack([ends, numpy.minimum(starts + prefixes, ends)])),
             span_hashes(of, numpy.maximum(ends - suffixes, starts), ends),

@@ -3,13 +3,14 @@
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy
 import torch
 from filelock import FileLock
+from numpy.typing import NDArray
 
 from ..encoder.base import BaseEncoder, Vectors
+from ..runtime.tensors import Floats
 from ..system.cache import features_folder
 from ..system.errors import DepProbeError, logger
 from ..system.files import write_json
@@ -17,22 +18,15 @@ from ..system.locking import Lock, locked
 from ..system.progress import progress_bar
 from ..treebank.chunks import chunks_by_length
 from ..treebank.sentence import Words
-from .index import ShardIndex
-from .shards import (
-    FLOAT16,
-    Entry,
-    ShardReader,
-    read_table,
-    sentence_key,
-    write_shard,
-)
+from .layer import StoredLayer
+from .shards import FLOAT16, read_entries, sentence_key, write_shard
 
 _SHARD_WORDS = 4096
 #: torch copies this much on one thread. Once woken, its others spin and slow numpy's products.
 _SERIAL_COPY = 32768
 
 
-def _widened(halves: Any) -> Any:
+def _widened(halves: NDArray[numpy.float16]) -> Floats:
     """float16 as float32, which torch converts over ten times as fast as numpy."""
     source = torch.from_numpy(halves).view(-1)
     widened = numpy.empty(halves.shape, dtype=numpy.float32)
@@ -45,30 +39,30 @@ def _widened(halves: Any) -> Any:
 class FeatureStore:
     """One encoder's word vectors on disk, in float16, filed by layer and sentence.
 
-    An encoder that is as quick as the store is asked directly.
+    Only the vectors of the batch in hand are in memory. An encoder that is as quick as the store
+    is asked directly.
     """
 
     def __init__(self, encoder: BaseEncoder) -> None:
         self.encoder = encoder
         self.words_encoded = 0
-        self._reader = ShardReader()
-        self._verified: dict[int, dict[Words, Entry]] = {}
-        self._indexes: dict[int, ShardIndex] = {}
+        self._layers: dict[int, StoredLayer] = {}
         self._lock = Lock()
 
     @locked
     def encode(self, sentences: Sequence[Words], layers: Sequence[int]) -> Vectors:
-        """What :meth:`Encoder.encode` gives, rounded to float16's precision."""
+        """What the encoder gives, rounded to float16's precision."""
         if not self.encoder.is_worth_storing:
             return self.encoder.encode(sentences, layers)
+        keys = list(map(sentence_key, sentences))
         try:
-            return {layer: self._read(sentences, layer) for layer in layers}
+            return {layer: self._read(keys, layer) for layer in layers}
         except KeyError:
             pass
         except FileNotFoundError:
-            self._verified.clear()  # The store was trimmed or cleared during this run.
+            self._layers.clear()  # The store was trimmed or cleared during this run.
         self.require(sentences, layers)
-        return {layer: self._read(sentences, layer) for layer in layers}
+        return {layer: self._read(keys, layer) for layer in layers}
 
     @locked
     def require(self, sentences: Iterable[Words], layers: Sequence[int]) -> None:
@@ -79,11 +73,10 @@ class FeatureStore:
         if not self.encoder.is_worth_storing:
             self.encoder.check_sentences(sentences)
             return
-        missing = self._find(list(dict.fromkeys(sentences)), layers)
+        missing, absent = self._missing(sentences, layers)
         if not missing:
             return
         total = sum(map(len, missing))
-        absent = [n for n in layers if any(words not in self._verified[n] for words in missing)]
         self._prepare_folder(total * len(absent) * self.encoder.width * FLOAT16.itemsize)
         logger.info("Encoding %s words with %s.", f"{total:,}", self.encoder.name)
         with progress_bar("Encoding", total=total, unit=" words") as bar:
@@ -91,7 +84,7 @@ class FeatureStore:
                 chunk = [missing[index] for index in indices]
                 # A process that wants the same sentences waits here, then finds them stored.
                 with FileLock(self._folder / f"{sentence_key(chunk[0]).hex()[:2]}.lock"):
-                    self._add(self._find(chunk, absent), absent)
+                    self._add(*self._missing(chunk, absent))
                 bar.update(sum(map(len, chunk)))
 
     @property
@@ -113,16 +106,17 @@ class FeatureStore:
         about = {"encoder": self.encoder.name, "precision": self.encoder.precision}
         write_json(self._folder / "encoder.json", {**about, "width": self.encoder.width})
 
-    def _find(self, sentences: list[Words], layers: Sequence[int]) -> list[Words]:
-        """Look on disk for sentences not yet verified, and return those some layer lacks."""
+    def _missing(
+        self, sentences: Iterable[Words], layers: Sequence[int]
+    ) -> tuple[list[Words], list[int]]:
+        """The distinct sentences that some layer lacks, and the layers that lack some."""
+        by_key, lacked = {sentence_key(words): words for words in sentences}, {}
         for layer in layers:
-            verified = self._verified.setdefault(layer, {})
-            wanted = {sentence_key(words): words for words in sentences if words not in verified}
-            if wanted:
-                index = self._indexes.setdefault(layer, ShardIndex(self.encoder.width))
-                for key, entry in index.find(self._layer_folder(layer), wanted).items():
-                    verified[wanted[key]] = entry
-        return [s for s in sentences if any(s not in self._verified[layer] for layer in layers)]
+            stored = self._layers.setdefault(layer, StoredLayer(self.encoder.width))
+            if keys := stored.missing(self._layer_folder(layer), by_key):
+                lacked[layer] = keys
+        missing = set().union(*lacked.values())
+        return [words for key, words in by_key.items() if key in missing], list(lacked)
 
     def _add(self, sentences: list[Words], layers: Sequence[int]) -> None:
         if not sentences:
@@ -134,21 +128,18 @@ class FeatureStore:
                     f"Layer {layer} of {self.encoder.name} has values that are not finite "
                     f"in {self.encoder.precision}"
                 )
-            path = write_shard(self._layer_folder(layer), sentences, vectors)
-            table = read_table(path, width=self.encoder.width) or {}
-            for words in sentences:
-                self._verified[layer].setdefault(words, table[sentence_key(words)])
+            self._layers[layer].add(write_shard(self._layer_folder(layer), sentences, vectors))
         self.words_encoded += sum(map(len, sentences))
 
-    def _read(self, sentences: Sequence[Words], layer: int) -> Any:
-        entries = [self._verified[layer][words] for words in sentences]
-        joined = bytearray().join(map(self._reader.read, entries))
-        halves = numpy.frombuffer(joined, dtype=FLOAT16).reshape(-1, self.encoder.width)
+    def _read(self, keys: Sequence[bytes], layer: int) -> Floats:
+        entries = [self._layers[layer].verified[key] for key in keys]
+        halves = numpy.frombuffer(read_entries(entries), FLOAT16).reshape(-1, self.encoder.width)
         if self.encoder.device.type == "cpu":
             vectors = self.encoder.ops.asarray(_widened(halves))
         else:
             vectors = self.encoder.ops.asarray(halves).astype("float32")
         if any(entry.exponent for entry in entries):
-            scales = numpy.repeat([2.0**e.exponent for e in entries], list(map(len, sentences)))
+            lengths = [entry.size // halves[0].nbytes for entry in entries]
+            scales = numpy.repeat([2.0**entry.exponent for entry in entries], lengths)
             vectors *= self.encoder.ops.asarray(scales[:, None], dtype="float32")
         return vectors

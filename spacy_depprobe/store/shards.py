@@ -6,15 +6,16 @@ power of two.
 """
 
 import hashlib
-import mmap
 import zlib
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy
-from numpy.typing import NDArray
 
+from ..runtime.tensors import Floats
 from ..system.files import atomic_file
 from ..treebank.sentence import Words
 
@@ -30,7 +31,7 @@ class Entry(NamedTuple):
 
     path: Path
     start: int
-    end: int
+    size: int
     exponent: int
     checksum: int
 
@@ -39,31 +40,28 @@ def sentence_key(words: Words) -> bytes:
     return hashlib.blake2b(repr((*map(str.encode, words),)).encode(), digest_size=16).digest()
 
 
-def checksum(key: bytes, vectors: Any, exponent: int = 0) -> int:
+def checksum(key: bytes, vectors: memoryview, exponent: int) -> int:
     # Starting from the key ties the vectors to their sentence.
     return zlib.crc32(vectors, zlib.crc32(key + exponent.to_bytes(4, signed=True)))
 
 
-def _exponent(vectors: Any) -> int:
+def _exponent(vectors: Floats) -> int:
     largest = int(numpy.frexp(max(vectors.max(), -vectors.min()))[1])
     return 0 if largest in _PLAIN_EXPONENTS else largest - _PLAIN_EXPONENTS[-1]
 
 
-def write_shard(folder: Path, sentences: Sequence[Words], vectors: NDArray[numpy.float32]) -> Path:
-    keys = [sentence_key(words) for words in sentences]
-    lengths = [len(words) for words in sentences]
-    parts = numpy.split(vectors, numpy.cumsum(lengths)[:-1])
-    exponents = list(map(_exponent, parts))
-    parts = [
-        (numpy.ldexp(part, -exponent) if exponent else part).astype(FLOAT16)
-        for part, exponent in zip(parts, exponents, strict=True)
-    ]
-    checksums = map(checksum, keys, parts, exponents)
-    table = numpy.array(list(zip(keys, lengths, exponents, checksums, strict=True)), dtype=_TABLE)
+def write_shard(folder: Path, sentences: Sequence[Words], vectors: Floats) -> Path:
+    rows, parts = [], []
+    split = numpy.split(vectors, numpy.cumsum(list(map(len, sentences)))[:-1])
+    for words, part in zip(sentences, split, strict=True):
+        key, exponent = sentence_key(words), _exponent(part)
+        parts.append((numpy.ldexp(part, -exponent) if exponent else part).astype(FLOAT16).data)
+        rows.append((key, len(words), exponent, checksum(key, parts[-1], exponent)))
+    table = numpy.array(rows, dtype=_TABLE)
     path = folder / (hashlib.sha256(table.tobytes()).hexdigest()[:24] + SUFFIX)
     with atomic_file(path) as partial, partial.open("wb") as out:
         numpy.save(out, table, allow_pickle=False)
-        out.writelines(part.data for part in parts)
+        out.writelines(parts)
     return path
 
 
@@ -81,35 +79,23 @@ def read_table(path: Path, *, width: int) -> dict[bytes, Entry] | None:
         return None
     entries = {}
     for key, words, exponent, stored_checksum in table.tolist():
-        end = start + words * width * FLOAT16.itemsize
-        entries[key] = Entry(path, start, end, exponent, stored_checksum)
-        start = end
+        entries[key] = Entry(
+            path, start, words * width * FLOAT16.itemsize, exponent, stored_checksum
+        )
+        start += entries[key].size
     return entries if start == size else None
 
 
-class ShardReader:
-    """Reads through memory maps, dropping them often enough that memory use stays flat."""
-
-    _MAX_BYTES, _MAX_FILES = 64 << 20, 128
-
-    def __init__(self) -> None:
-        self._maps: dict[Path, memoryview] = {}
-        self._bytes_read = 0
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return ShardReader, ()  # Maps cannot pass to another process.
-
-    def read(self, entry: Entry) -> memoryview:
-        if self._bytes_read > self._MAX_BYTES or len(self._maps) > self._MAX_FILES:
-            self.release()
-        mapped = self._maps.get(entry.path)
-        if mapped is None:
-            with entry.path.open("rb") as file:
-                mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-            self._maps[entry.path] = mapped
-        self._bytes_read += entry.end - entry.start
-        return mapped[entry.start : entry.end]
-
-    def release(self) -> None:
-        self._maps.clear()
-        self._bytes_read = 0
+def read_entries(entries: Sequence[Entry]) -> memoryview:
+    """Their bytes, end to end. Nothing else of a shard is read, and nothing stays open."""
+    offsets = [0, *accumulate(entry.size for entry in entries)]
+    joined, by_shard = numpy.empty(offsets[-1], dtype=numpy.uint8).data, defaultdict(list)
+    for entry, offset in zip(entries, offsets, strict=False):
+        by_shard[entry.path].append((entry.start, joined[offset : offset + entry.size]))
+    for path, parts in by_shard.items():
+        with path.open("rb", buffering=0) as file:
+            for start, target in parts:
+                file.seek(start)
+                if file.readinto(target) != len(target):
+                    raise FileNotFoundError(f"{path} has been cut short")
+    return joined

@@ -4,17 +4,20 @@ import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from .device import use_device
 from .errors import DepProbeError, missing_extra
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 Outcome = TypeVar("Outcome")
 #: A worker's threads share its encoder, its store and torch's random numbers.
 _ONE_TASK_AT_A_TIME = threading.Lock()
 
 
-def connect(scheduler: str) -> Any:
+def connect(scheduler: str) -> "Client":
     try:
         from distributed import Client
     except ImportError:
@@ -26,7 +29,7 @@ def connect(scheduler: str) -> Any:
 
 
 def on_worker(
-    task: Callable[..., Outcome], call: tuple[Any, ...], gpu_id: int, folder: Path
+    task: Callable[..., Outcome], call: tuple[object, ...], gpu_id: int, folder: Path
 ) -> Outcome:
     with _ONE_TASK_AT_A_TIME:
         os.chdir(folder)  # Paths mean what they meant to the caller.

@@ -7,12 +7,13 @@ import sys
 from types import SimpleNamespace
 
 import numpy
+import psutil
 import pytest
 from support import ENGLISH, TRAIN, make_encoder
 
 from spacy_depprobe.encoder.transformer import TransformerEncoder
 from spacy_depprobe.store import features as store_module
-from spacy_depprobe.store import index
+from spacy_depprobe.store import layer
 from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import read_sentences
@@ -77,14 +78,36 @@ def test_values_of_any_size_keep_their_precision(tiny, monkeypatch, scale):
 
 
 def test_filling_the_store_reads_each_table_once(tiny, monkeypatch):
-    read, read_table = [], index.read_table
-    monkeypatch.setattr(index, "read_table", lambda p, **k: read.append(p) or read_table(p, **k))
+    read, read_table = [], layer.read_table
+    monkeypatch.setattr(layer, "read_table", lambda p, **k: read.append(p) or read_table(p, **k))
     monkeypatch.setattr(store_module, "_SHARD_WORDS", 1)
     store = FeatureStore(TransformerEncoder(tiny))
     store.require(SENTENCES[5:], [1])
     for words in SENTENCES[:5]:
         store.encode([words], [1])
     assert len(read) == len(set(read)) >= len(SENTENCES) - 1
+
+
+def test_a_store_in_use_holds_neither_words_nor_open_files(tiny, cache):
+    class Watched(tuple):
+        alive = 0
+
+        def __del__(self):
+            Watched.alive -= 1
+
+    store, Watched.alive = FeatureStore(TransformerEncoder(tiny)), len(SENTENCES)
+    store.require(map(Watched, SENTENCES), [2])
+    assert len(store.encode(SENTENCES, [2])[2]) == WORDS
+    assert Watched.alive == 0
+    assert not [file for file in psutil.Process().open_files() if str(cache) in file.path]
+
+
+def test_a_shard_cut_short_during_a_run_is_rebuilt(tiny, cache):
+    store = FeatureStore(TransformerEncoder(tiny))
+    expected = store.encode(SENTENCES, [2])[2]
+    [shard] = cache.glob("features/*/layer-2/*.shard")
+    shard.write_bytes(shard.read_bytes()[:-64])
+    numpy.testing.assert_array_equal(store.encode(SENTENCES, [2])[2], expected)
 
 
 def flip(position):

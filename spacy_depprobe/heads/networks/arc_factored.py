@@ -8,13 +8,10 @@ from ...system.timing import stage
 from ..batch import Batch, Block, Ints, other_words
 from ..decoding import decode_blocks, with_roots
 from ..losses import EXCLUDED
-from .base import Network
-
-#: For every word: its head, that head's probability, and its label logits.
-Decoded = tuple[Ints, numpy.ndarray, numpy.ndarray]
+from .base import Decoded, ParserNetwork
 
 
-class ArcFactoredNetwork(Network):
+class ArcFactoredNetwork(ParserNetwork):
     """Each word chooses among the other words and the root, by a softmax."""
 
     root: nn.Parameter

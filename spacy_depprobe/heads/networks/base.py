@@ -6,8 +6,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from ...runtime.tensors import CPU, Ints, to_tensor
+from ..batch import Batch
 from .lstm_training import train_both_ways
 
+#: For every word: its head, that head's probability, and its label logits.
+Decoded = tuple[Ints, NDArray[numpy.floating], NDArray[numpy.floating]]
 #: A table with more rows than this takes longer to update whole than a batch takes to learn.
 _MANY_ROWS = 2**16
 
@@ -31,6 +34,14 @@ class Network(nn.Module):
 
     def tensor(self, array: NDArray[numpy.generic]) -> Tensor:
         return to_tensor(array, next(self.parameters()).device)
+
+
+class ParserNetwork(Network):
+    def loss(self, batch: Batch, vectors: Tensor | None, labels: Ints) -> Tensor:
+        raise NotImplementedError
+
+    def decode(self, batch: Batch, vectors: Tensor | None) -> Decoded:
+        raise NotImplementedError
 
 
 def summed_rows(table: Tensor, rows: Tensor, weights: Tensor | None) -> Tensor:

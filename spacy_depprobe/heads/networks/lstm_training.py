@@ -3,7 +3,7 @@
 On mixed lengths torch's adds up the weights' gradient at every step. This takes it in one product.
 """
 
-from typing import Any
+from typing import Protocol
 
 import numpy
 import torch
@@ -21,11 +21,18 @@ def _steps(sizes: Ints) -> list[tuple[slice, slice | None]]:
     ]
 
 
+class _Context(Protocol):
+    sizes: Ints
+    saved_tensors: tuple[Tensor, ...]
+
+    def save_for_backward(self, *tensors: Tensor) -> None: ...
+
+
 class _Unrolled(torch.autograd.Function):
     """``given`` is the inputs' part of the gates. Products are in the precision of ``weight``."""
 
     @staticmethod
-    def forward(ctx: Any, given: Tensor, weight: Tensor, sizes: Ints) -> Tensor:
+    def forward(ctx: _Context, given: Tensor, weight: Tensor, sizes: Ints) -> Tensor:
         gates, transposed = given.to(torch.float32, copy=True), weight.T.contiguous()
         enter, forget, new, leave = gates.chunk(4, dim=1)
         cells, states = torch.empty(new.shape), torch.empty(new.shape, dtype=weight.dtype)
@@ -45,7 +52,7 @@ class _Unrolled(torch.autograd.Function):
         return states
 
     @staticmethod
-    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
+    def backward(ctx: _Context, *gradients: Tensor) -> tuple[Tensor, Tensor, None]:
         gates, cells, states, weight = ctx.saved_tensors
         enter, forget, new, leave = gates.chunk(4, dim=1)
         sizes, first = ctx.sizes, int(ctx.sizes[0])

@@ -9,7 +9,7 @@ from ..base import HeadSpec
 from ..batch import Batch, Ints
 from ..losses import EXCLUDED, HOST, log_softmax
 from .arc_hybrid import NOTHING, ROOT, State, oracle
-from .base import Network
+from .base import Decoded, ParserNetwork
 from .word_representation import WordRepresentation
 
 _SLOTS, _MOVES = 4, 4
@@ -22,7 +22,7 @@ def _feature_rows(batch: Batch, sentences: Ints, features: Ints) -> Ints:
     return rows * _SLOTS + numpy.arange(_SLOTS)
 
 
-class TransitionNetwork(Network):
+class TransitionNetwork(ParserNetwork):
     """One hidden layer over four words of the state picks the move; another labels each arc."""
 
     def __init__(self, spec: HeadSpec) -> None:
@@ -66,9 +66,7 @@ class TransitionNetwork(Network):
         )
         return (of_moves + of_labels) / batch.size
 
-    def decode(
-        self, batch: Batch, vectors: Tensor | None
-    ) -> tuple[Ints, numpy.ndarray, numpy.ndarray]:
+    def decode(self, batch: Batch, vectors: Tensor | None) -> Decoded:
         states = self.words(batch, vectors, self)
         slot_vectors = self.slot_vectors(states).cpu().numpy()
         weight, bias = (

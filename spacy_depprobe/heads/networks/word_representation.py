@@ -1,8 +1,8 @@
 """Kiperwasser and Goldberg's (2016) word representation, shared by their two parsers."""
 
 from collections.abc import Sequence
-from functools import cache
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy
 import torch
@@ -14,12 +14,14 @@ from ..base import HeadSpec
 from ..batch import Batch
 from .base import BiLstm, Network
 
+if TYPE_CHECKING:
+    from spacy.vocab import Vocab
+
 _UNKNOWN = 0
 _CHARACTER_WIDTH = 64
 
 
-@cache
-def vocab_with_vectors(pipeline: str) -> Any:
+def vocab_with_vectors(pipeline: str) -> "Vocab":
     import spacy
 
     try:
@@ -49,7 +51,7 @@ class WordRepresentation(nn.Module):
         options = spec.options
         self.word_ids = _numbered(spec.survey["words"])
         self.character_ids = _numbered(spec.survey["characters"])
-        self.vectors: str | None = options["vectors"]
+        self._vectors_pipeline: str | None = options["vectors"]
         self.words = self.characters = None
         width = options["word_width"] + 2 * options["char_width"] + spec.survey["vector_width"]
         width += spec.width if spec.layers else 0
@@ -64,7 +66,11 @@ class WordRepresentation(nn.Module):
         self.lstm = BiLstm(width, width=options["lstm_width"], layers=options["lstm_layers"])
         self.width = self.lstm.width
 
-    def forward(self, batch: Batch, vectors: Tensor | None, owner: Network) -> Any:
+    @cached_property
+    def _vocab(self) -> "Vocab | None":
+        return vocab_with_vectors(self._vectors_pipeline) if self._vectors_pipeline else None
+
+    def forward(self, batch: Batch, vectors: Tensor | None, owner: Network) -> Tensor:
         words = [word for sentence in batch.words for word in sentence]
         parts = []
         if self.words is not None:
@@ -74,8 +80,7 @@ class WordRepresentation(nn.Module):
             parts.append(self.words(ids))
         if self.characters is not None:
             parts.append(self._spell(words, owner))
-        if self.vectors is not None:
-            vocab = vocab_with_vectors(self.vectors)
+        if (vocab := self._vocab) is not None:
             rows = [vocab.get_vector(w if vocab.has_vector(w) else w.lower()) for w in words]
             parts.append(owner.tensor(numpy.stack([batch.ops.to_numpy(row) for row in rows])))
         parts = [owner.drop(part) for part in parts] + ([] if vectors is None else [vectors])
@@ -86,9 +91,8 @@ class WordRepresentation(nn.Module):
         distinct = {word: index for index, word in enumerate(dict.fromkeys(words))}
         lengths = numpy.array([len(word) for word in distinct])
         ids = numpy.array([_id(self.character_ids, c) for word in distinct for c in word])
-        forward, backward = self.spelling(self.characters(owner.tensor(ids)), lengths, 0).chunk(
-            2, 1
-        )
+        states = self.spelling(self.characters(owner.tensor(ids)), lengths, 0)
+        forward, backward = states.chunk(2, dim=1)
         ends = numpy.cumsum(lengths)
         spelled = torch.cat(
             [forward[owner.tensor(ends - 1)], backward[owner.tensor(ends - lengths)]], 1

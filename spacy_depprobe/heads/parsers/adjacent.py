@@ -9,7 +9,7 @@ from ...config.recipes import Recipe
 from ...config.registry import HeadKind
 from ...treebank.sentence import Sentence
 from ..base import Weights
-from ..batch import Batch, Dropout
+from ..batch import Batch, Dropout, Ints
 from .base import Parser
 
 
@@ -47,6 +47,6 @@ class AdjacentWords(Parser):
         no_preference = numpy.zeros((batch.size, len(self.spec.labels)))
         return self.assemble(batch, self._heads(batch), numpy.full(batch.size, 0.5), no_preference)
 
-    def _heads(self, batch: Batch) -> Any:
+    def _heads(self, batch: Batch) -> Ints:
         word = numpy.arange(1, batch.size + 1) - numpy.repeat(batch.starts, batch.lengths)
         return (word + self.spec.survey["offset"]) % numpy.repeat(batch.lengths + 1, batch.lengths)

@@ -1,7 +1,6 @@
 """ArcProbe: this project's own probe. Linear like DepProbe, but trained to choose arcs."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy
 
@@ -31,9 +30,8 @@ _RATES = {"U": 0.5, "V": 0.5, "W": 5.0, "p": FAST_RATE, "P": FAST_RATE}
 _INITIAL_SCALE = 0.3
 
 
-def _offset_ids(offsets: Any) -> Ints:
-    ids: Ints = numpy.clip(offsets, -MAX_OFFSET, MAX_OFFSET) + MAX_OFFSET
-    return ids
+def _offset_ids(offsets: Ints) -> Ints:
+    return numpy.clip(offsets, -MAX_OFFSET, MAX_OFFSET) + MAX_OFFSET
 
 
 class ArcProbe(Parser):

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...config.registry import HeadKind
 from ...treebank.sentence import Sentence
@@ -11,14 +11,21 @@ from ..batch import Batch
 from ..neural import NEURAL_RECIPE, NeuralHead
 from .base import Parser
 
+if TYPE_CHECKING:
+    from torch import Tensor
 
-class NeuralParser(NeuralHead, Parser):
+    from ..networks.base import ParserNetwork
+
+
+class NeuralParser(NeuralHead["ParserNetwork"], Parser):
     needs_whole_trees = False
 
-    def loss(self, network: Any, batch: Batch, vectors: Any) -> Any:
+    def loss(self, network: "ParserNetwork", batch: Batch, vectors: "Tensor | None") -> "Tensor":
         return network.loss(batch, vectors, self.gold_label_ids(batch.trees))
 
-    def fill(self, network: Any, batch: Batch, vectors: Any) -> list[Sentence]:
+    def fill(
+        self, network: "ParserNetwork", batch: Batch, vectors: "Tensor | None"
+    ) -> list[Sentence]:
         return self.assemble(batch, *network.decode(batch, vectors))
 
 
@@ -38,7 +45,7 @@ class Biaffine(NeuralParser):
         recipe=replace(NEURAL_RECIPE, epochs=10),
     )
 
-    def build(self) -> Any:
+    def build(self) -> "ParserNetwork":
         from ..networks.biaffine import BiaffineNetwork
 
         return BiaffineNetwork(self.spec)
@@ -90,7 +97,7 @@ class GraphParser(NeuralParser):
             **known,
         }
 
-    def build(self) -> Any:
+    def build(self) -> "ParserNetwork":
         from ..networks.graph import GraphNetwork
 
         return GraphNetwork(self.spec)
@@ -104,7 +111,7 @@ class TransitionParser(GraphParser):
     )
     needs_whole_trees = True
 
-    def build(self) -> Any:
+    def build(self) -> "ParserNetwork":
         from ..networks.transition import TransitionNetwork
 
         return TransitionNetwork(self.spec)

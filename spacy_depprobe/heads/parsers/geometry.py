@@ -1,7 +1,6 @@
 """The parts that the papers' probes share: tree distance, depth and relation as linear maps."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy
 from numpy.typing import NDArray
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 from ...treebank.trees import NO_HEAD, ancestry, path_lengths
 from ..base import HeadSpec, random_matrix
 from ..batch import Array, Batch, Ints, other_words
-from ..decoding import may_be_root, rooted_prim, tree_around, with_roots
+from ..decoding import Scores, may_be_root, rooted_prim, tree_around, with_roots
 from ..losses import (
     EXCLUDED,
     HOST,
@@ -103,7 +102,7 @@ def label_loss(batch: Batch, logits: Array, targets: Ints) -> tuple[Array, Array
     return cross_entropy(batch.ops, logits, batch.ops.asarray(targets), batch.ops.asarray(share))
 
 
-def spanning_trees(batch: Batch, distances: Sequence[NDArray[Any]], rootness: NDArray[Any]) -> Ints:
+def spanning_trees(batch: Batch, distances: Sequence[Scores], rootness: Scores) -> Ints:
     """Minimum spanning trees, each rooted at its word of greatest ``rootness``."""
     heads = numpy.empty(batch.size, dtype=numpy.intp)
     for block, matrix in zip(batch.blocks, distances, strict=True):
@@ -120,7 +119,7 @@ def spanning_trees(batch: Batch, distances: Sequence[NDArray[Any]], rootness: ND
 
 
 def nearness_confidence(
-    batch: Batch, distances: Sequence[NDArray[Any]], rootness: NDArray[Any], heads: Ints
+    batch: Batch, distances: Sequence[Scores], rootness: Scores, heads: Ints
 ) -> NDArray[numpy.float32]:
     """A softmax of -distance at each chosen head, and of ``rootness`` at the root."""
     confidence = numpy.empty(batch.size, dtype=numpy.float32)

@@ -1,9 +1,8 @@
 """The unlabelled probes: Hewitt and Manning's (2019), and DirProbe (Kulmizev et al., 2020)."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy
-from numpy.typing import NDArray
 
 from ...config.recipes import PROBE_RECIPE
 from ...config.registry import HeadKind
@@ -11,7 +10,7 @@ from ...system.timing import stage
 from ...treebank.sentence import Sentence
 from ..base import Weights
 from ..batch import Batch, Dropout, Ints
-from ..decoding import chu_liu_edmonds, tree_around, with_roots
+from ..decoding import Scores, chu_liu_edmonds, tree_around, with_roots
 from .base import Parser
 from .geometry import (
     block_distances,
@@ -21,8 +20,6 @@ from .geometry import (
     nearness_confidence,
     spanning_trees,
 )
-
-Floats = NDArray[Any]
 
 
 class StructuralProbe(Parser):
@@ -60,7 +57,7 @@ class StructuralProbe(Parser):
                 backprop(d_points)
         return total
 
-    def measure(self, batch: Batch) -> tuple[list[Floats], Floats]:
+    def measure(self, batch: Batch) -> tuple[Sequence[Scores], Scores]:
         """Predicted distances for each block, and the predicted depth of each word."""
         points, _ = self.project(batch, "structure", ["B"])
         heights, _ = self.project(batch, "depth", ["C"])
@@ -69,7 +66,7 @@ class StructuralProbe(Parser):
         )
         return distances, depths
 
-    def decode(self, batch: Batch, distances: list[Floats], depths: Floats) -> Ints:
+    def decode(self, batch: Batch, distances: Sequence[Scores], depths: Scores) -> Ints:
         return spanning_trees(batch, distances, -depths)
 
     def predict(self, batch: Batch) -> list[Sentence]:
@@ -93,7 +90,7 @@ class DirProbe(StructuralProbe):
         recipe=PROBE_RECIPE,
     )
 
-    def decode(self, batch: Batch, distances: list[Floats], depths: Floats) -> Ints:
+    def decode(self, batch: Batch, distances: Sequence[Scores], depths: Scores) -> Ints:
         heads = numpy.empty(batch.size, dtype=numpy.intp)
         for block, matrices in zip(batch.blocks, distances, strict=True):
             for place, sentence, rows in block.spans():
