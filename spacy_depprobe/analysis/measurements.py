@@ -3,22 +3,38 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy
 from numpy.typing import NDArray
 
 from ..scoring.metrics import Counts, bootstrap, interval
-from .schema import METRICS, MeanScores, Scores
+from ..treebank.sentence import Sentence
+from ..treebank.trees import Tree
+from .schema import METRICS, Arcs, MeanScores, Sample, Scores
+
+_READABLE_LENGTH = 9
 
 
-class Scored(Protocol):
+class Outcome(NamedTuple):
     """One model on some sentences."""
 
-    @property
-    def scores(self) -> Scores: ...
-    @property
-    def counts(self) -> Counts: ...
+    scores: Scores
+    #: A row for each sentence.
+    counts: Counts
+    sample: Sample
+
+
+def choose_sample(gold: Sequence[Sentence]) -> int:
+    """A sentence to draw. Its length alone decides, so it says nothing of how it was parsed."""
+    return min(range(len(gold)), key=lambda index: abs(len(gold[index]) - _READABLE_LENGTH))
+
+
+def sample_record(gold: Sentence, predicted: Tree) -> Sample:
+    def arcs(tree: Tree) -> Arcs:
+        return {"heads": list(tree.heads), "labels": list(tree.labels_as_read or tree.labels)}
+
+    return {"words": list(gold.words), "gold": arcs(gold.tree), "predicted": arcs(predicted)}
 
 
 class Estimate(NamedTuple):
@@ -93,7 +109,7 @@ class Measurement:
 
 
 def measure(
-    systems: Sequence[Sequence[Scored]], metrics: Sequence[str] = METRICS
+    systems: Sequence[Sequence[Outcome]], metrics: Sequence[str] = METRICS
 ) -> list[Measurement]:
     """Systems that each have a model for each seed, scored on the same sentences.
 

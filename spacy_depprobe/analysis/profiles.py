@@ -14,10 +14,9 @@ from ..system.errors import DepProbeError
 from ..treebank.labels import ROOT, without_subtype
 from ..treebank.sentence import Sentence
 from ..treebank.trees import Tree, ancestry, depths
-from .measurements import Measurement, measure
+from .measurements import Measurement, Outcome, choose_sample, measure, sample_record
 from .provenance import header
 from .results import check_output, save_result
-from .samples import Outcome, choose_sample, sample_record
 from .schema import AnalyzeResult, Bin, Breakdown, ParserTest, Profile, Sample, named
 
 #: The groups of the UD relation table (de Marneffe et al., 2014).

@@ -6,7 +6,7 @@ but moves to a subfolder, ``earlier-1`` or the next that is free.
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -18,13 +18,12 @@ from filelock import FileLock
 from ..system.errors import DepProbeError, logger
 from ..system.files import checksum, read_json, write_json, write_text
 from ..system.protection import Kind, protect_inputs, protect_other_kinds
-from .schema import Result
+from .schema import Result, Rows
 
 STUDIES = ("rank", "encoders", "layers", "transfer", "correlate", "analyze", "schemes", "stats")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 PREDICTIONS = "predictions"
 _EARLIER = "earlier-"
-Rows = Iterable[Mapping[str, object]]
 
 
 def _as_text(cell: object) -> object:

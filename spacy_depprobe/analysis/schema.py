@@ -5,6 +5,7 @@ sentence was scored. Its ``spread`` over seeds is absent if there was a single s
 release 0.1 have no ``provenance``, and intervals only in ``rank`` and on differences.
 """
 
+from collections.abc import Iterable, Mapping
 from typing import Literal, NotRequired, TypedDict, cast, get_args
 
 Metric = Literal["las", "uas", "uuas", "rel_acc"]
@@ -17,6 +18,8 @@ Scores = dict[str, float]
 MeanScores = dict[str, float | Scores]
 #: ``matrix[source][target]``
 Matrix = dict[str, dict[str, float]]
+#: The rows of a table, each by column.
+Rows = Iterable[Mapping[str, object]]
 
 
 class NamedScores(TypedDict, total=False):

@@ -1,9 +1,7 @@
 """``correlate``, ``analyze``, ``stats`` and ``report``."""
 
-from typing import Any
-
-from ..config.outputs import TREE_SCORES
-from .options import Arguments, add_command, add_result_options, count
+from ..analysis.schema import METRICS
+from .options import Arguments, Commands, add_command, add_result_options, count
 from .output import print_result
 
 
@@ -26,25 +24,22 @@ def analyze(args: Arguments) -> None:
     """Compare the errors in any parsers' CoNLL-U output."""
     from ..analysis.profiles import analyze as run
 
-    print_result(
-        run(
-            args.gold,
-            args.predicted,
-            args.output,
-            keep_subtypes=args.keep_subtypes,
-            command=args.command_line,
-        ),
-        as_json=args.json,
+    result = run(
+        args.gold,
+        args.predicted,
+        args.output,
+        keep_subtypes=args.keep_subtypes,
+        command=args.command_line,
     )
+    print_result(result, as_json=args.json)
 
 
 def stats(args: Arguments) -> None:
     """Describe treebanks: function words, dependency length and height."""
     from ..analysis.stats import treebank_stats
 
-    print_result(
-        treebank_stats(args.treebanks, args.output, command=args.command_line), as_json=args.json
-    )
+    result = treebank_stats(args.treebanks, args.output, command=args.command_line)
+    print_result(result, as_json=args.json)
 
 
 def report(args: Arguments) -> None:
@@ -54,7 +49,7 @@ def report(args: Arguments) -> None:
     print(write_report(args.folder))
 
 
-def add_commands(commands: Any) -> None:
+def add_commands(commands: Commands) -> None:
     command = add_command(commands, "correlate", correlate)
     add = command.add_argument
     add("reference", metavar="REFERENCE", help="the full parser's matrix: a transfer result or CSV")
@@ -64,7 +59,7 @@ def add_commands(commands: Any) -> None:
         metavar="PREDICTOR",
         help="transfer results, CSV, or a folder of rank results",
     )
-    add("--metric", choices=TREE_SCORES, default="las")
+    add("--metric", choices=METRICS, default="las")
     add("--permutations", type=count, default=1999, metavar="N", help="default: 1999")
     add_result_options(command)
 

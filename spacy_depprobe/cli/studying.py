@@ -1,12 +1,13 @@
 """``rank``, ``layers``, ``encoders``, ``transfer`` and ``schemes``."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..system.errors import DepProbeError, logger
 from ..treebank.reader import language_of
 from .options import (
     Arguments,
     Command,
+    Commands,
     JoinLists,
     add_command,
     add_model_options,
@@ -83,9 +84,8 @@ def encoders(args: Arguments) -> None:
     """Rank encoders for a language, each at its own best layers, with its cost."""
     from ..studies import rank_encoders
 
-    print_result(
-        rank_encoders(args.treebank, args.names, args.output, _plan(args)), as_json=args.json
-    )
+    result = rank_encoders(args.treebank, args.names, args.output, _plan(args))
+    print_result(result, as_json=args.json)
 
 
 def transfer(args: Arguments) -> None:
@@ -127,7 +127,7 @@ def _add_study_options(
     add_model_options(command, default_parser=default_parser)
 
 
-def add_commands(commands: Any) -> None:
+def add_commands(commands: Commands) -> None:
     command = add_command(commands, "rank", rank)
     add = command.add_argument
     add(
@@ -146,7 +146,7 @@ def add_commands(commands: Any) -> None:
     command.add_argument(
         "--controls",
         action="store_true",
-        help="add the random-weights twin, the adjacent-word baseline and a control task",
+        help="add the random-weights twin and a control task",
     )
     _add_study_options(command)
 

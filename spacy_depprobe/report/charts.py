@@ -1,10 +1,10 @@
 """What a figure shows. Drawing is apart, so that printing a result does not load matplotlib."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..analysis.measurements import Estimate
-from ..analysis.schema import Matrix
+from ..analysis.schema import Matrix, Rows
 
 #: Each one's place on the other axis, a number or a name, and its value.
 Points = list[tuple[object, Estimate]]
@@ -43,9 +43,13 @@ class HeatMap(NamedTuple):
 Chart = Curves | Bars | HeatMap
 
 
-def points(rows: Iterable[Mapping[str, object]], across: str, value: str) -> Points:
+def points(rows: Rows, across: str, value: str) -> Points:
     return [(row[across], Estimate.of(row, value)) for row in rows if value in row]
 
 
 def lines(curves: Mapping[str, Points]) -> dict[str, Line]:
     return {name: Line(each, colour) for colour, (name, each) in enumerate(curves.items())}
+
+
+def lines_of(curves: Mapping[str, Rows], across: str, value: str) -> dict[str, Line]:
+    return lines({name: points(rows, across, value) for name, rows in curves.items()})

@@ -11,7 +11,8 @@ import jinja2
 from ..analysis.results import STUDIES, find_results, read_result
 from ..analysis.schema import Result, Sample
 from ..system.errors import DepProbeError
-from ..system.files import atomic_file, write_text
+from ..system.files import checksum
+from ..system.outputs import Output
 from ..system.protection import Kind, protect_other_kinds
 from .arcs import draw_tree
 from .figures import FORMATS, figure_files
@@ -38,9 +39,17 @@ class _Section(NamedTuple):
     reproduction: dict[str, list[str]]
 
 
+def _output(path: Path) -> Output:
+    """A file of the report, which is made again each time unless it has been edited."""
+    output = Output(path, [])
+    if path.is_file() and not output.receipt_file.exists():  # Earlier releases left no receipts.
+        protect_other_kinds(path, Kind[path.suffix[1:].upper()])
+        output.save_receipt([checksum(path)])
+    return output.check()
+
+
 def _save(path: Path, content: bytes) -> None:
-    protect_other_kinds(path, Kind[path.suffix[1:].upper()])
-    with atomic_file(path) as partial:
+    with _output(path).writing() as partial:
         partial.write_bytes(content)
 
 
@@ -94,8 +103,7 @@ def _section(folder: Path, file: Path) -> _Section:
 
 def write_report(folder: str | Path) -> Path:
     """Write ``folder/report.html``, its figures in ``figures`` and its tables in ``tables``."""
-    folder, page, sections = Path(folder), Path(folder, "report.html"), []
-    protect_other_kinds(page, Kind.REPORT)
+    folder, page, sections = Path(folder), _output(Path(folder, "report.html")), []
     for file in (file for study in STUDIES for file in find_results(folder, study)):
         try:
             sections.append(_section(folder, file))
@@ -105,5 +113,5 @@ def write_report(folder: str | Path) -> Path:
         raise DepProbeError(f"{folder} holds no results: run a study with -o {folder} first")
     template = Path(__file__).with_name("page.html").read_text("utf-8")
     html = jinja2.Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    write_text(page, html.generate(sections=sections, format_cell=format_cell))
-    return page
+    page.write_text(html.generate(sections=sections, format_cell=format_cell))
+    return page.path

@@ -1,9 +1,10 @@
 """A table of results, for the terminal and for the report."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..analysis.measurements import Estimate
+from ..analysis.schema import Rows
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class Table:
     @classmethod
     def of(
         cls,
-        records: Iterable[Mapping[str, object]],
+        records: Rows,
         columns: Mapping[str, str],
         title: str = "",
         decimals: int = 1,

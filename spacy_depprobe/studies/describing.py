@@ -62,7 +62,7 @@ def _read_facts(job: Job) -> ModelFacts:
 def _facts(job: Job) -> ModelFacts:
     if job.saved:
         return _read_facts(job)
-    return remembered(["facts", job.key(), job.plan.settings.to_block()], lambda: _read_facts(job))
+    return remembered(["facts", job.key, job.plan.settings.to_block()], lambda: _read_facts(job))
 
 
 def facts_of(jobs: Sequence[Job]) -> list[ModelFacts]:

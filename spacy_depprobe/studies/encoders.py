@@ -36,7 +36,7 @@ def _time_encoder(job: Job) -> Cost:
 
 def _cost(job: Job) -> Cost:
     """What parsing with a job's layers takes, measured on the first of its dev sentences."""
-    key = ["cost", job.key(), platform.node(), job.plan.gpu_id]
+    key = ["cost", job.key, platform.node(), job.plan.gpu_id]
     return remembered(key, lambda: _time_encoder(job))
 
 

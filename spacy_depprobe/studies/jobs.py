@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -67,6 +67,7 @@ class Job:
         """What the model is made from."""
         return [self.saved] if self.saved else [f for t in self.treebanks for f in t.train + t.dev]
 
+    @cached_property
     def key(self) -> str:
         """Stands for everything that determines the trained model."""
         settings = self.plan.settings
@@ -96,7 +97,7 @@ class Job:
         settings = self.plan.settings
         if self.saved:
             return load_weights(self.saved, settings)
-        store, path = store_for(settings), run_file(self.key(), "weights")
+        store, path = store_for(settings), run_file(self.key, "weights")
         path.parent.mkdir(exist_ok=True)
         with FileLock(path.with_suffix(".lock")):
             with suppress(FileNotFoundError, DepProbeError):

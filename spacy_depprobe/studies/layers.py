@@ -1,11 +1,11 @@
 """Scores at every layer of an encoder, beside their controls."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..analysis.measurements import Estimate, Measurement, measure
 from ..analysis.results import check_output, save_result
-from ..analysis.schema import METRICS, Controls, LayersResult, Metric, Scores, Sweep
+from ..analysis.schema import METRICS, Controls, LayersResult, Metric, Rows, Scores, Sweep
 from ..config.registry import head_class
 from ..model.parsing_model import make_encoder
 from ..system.errors import DepProbeError
@@ -94,7 +94,7 @@ def sweep(treebank: Treebank, plan: Plan, *, controls: bool = False) -> Sweep:
     }
 
 
-def _table(found: Sweep) -> Iterator[dict[str, object]]:
+def _table(found: Sweep) -> Rows:
     for index, row in enumerate(found["layers"]):
         cells = {**row, "treebank": found["treebank"], "encoder": found["encoder"]}
         for control, curve in found["controls"].items():

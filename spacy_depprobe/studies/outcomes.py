@@ -2,11 +2,11 @@
 
 import base64
 import zlib
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy
 
-from ..analysis.samples import Outcome, choose_sample, sample_record
+from ..analysis.measurements import Outcome, choose_sample, sample_record
 from ..config.settings import Settings
 from ..model import ParsingModel, VectorSource
 from ..model.evaluation import Evaluation, evaluate_models
@@ -31,8 +31,8 @@ def _vectors_for(
     return store
 
 
-def evaluate_jobs(
-    jobs: Sequence[Job], gold: Sequence[Sentence], *, keep_parses: Container[int]
+def _evaluate(
+    jobs: Sequence[Job], gold: Sequence[Sentence], keep_parses: range
 ) -> Iterator[Evaluation]:
     """Each job's model on the same sentences, whose vectors are read once for all."""
     settings = jobs[0].plan.settings
@@ -49,12 +49,12 @@ def evaluate_jobs(
 def _keep(outcome: Outcome, job: Job, name: object) -> None:
     # As a JSON array, a large study's counts would outweigh its models.
     packed = base64.b64encode(zlib.compress(outcome.counts.astype("<i8").tobytes())).decode()
-    write_json(cache_file("outcome", job.key(), name), outcome._asdict() | {"counts": packed})
+    write_json(cache_file("outcome", job.key, name), outcome._asdict() | {"counts": packed})
 
 
 def kept_outcome(job: Job, name: object) -> Outcome | None:
     try:
-        kept = read_json(cache_file("outcome", job.key(), name))
+        kept = read_json(cache_file("outcome", job.key, name))
     except (FileNotFoundError, DepProbeError):
         return None
     counts = numpy.frombuffer(zlib.decompress(base64.b64decode(kept["counts"])), "<i8")
@@ -72,8 +72,8 @@ def score_jobs(
     if waiting := [index for index, outcome in enumerate(outcomes) if outcome is None]:
         gold = read_gold()
         shown = choose_sample(gold)
-        wanted = range(len(gold)) if use_parses else [shown]
-        evaluations = evaluate_jobs([jobs[index] for index in waiting], gold, keep_parses=wanted)
+        wanted = range(len(gold)) if use_parses else range(shown, shown + 1)
+        evaluations = _evaluate([jobs[index] for index in waiting], gold, wanted)
         for index, found in zip(waiting, evaluations, strict=True):
             sample = sample_record(gold[shown], found.parses[shown].tree)
             outcomes[index] = outcome = Outcome(found.scores, found.counts, sample)
@@ -96,4 +96,4 @@ def agreement_with(joint: Job, jobs: Sequence[Job], text: Sequence[Words]) -> li
         parses = model.parse(text, _vectors_for([model], joint.plan.settings, text))
         return [Sentence(words, each.tree) for words, each in zip(text, parses, strict=True)]
 
-    return score_jobs(jobs, [joint.key(), digest(text)], parse)
+    return score_jobs(jobs, [joint.key, digest(text)], parse)

@@ -5,9 +5,8 @@ from itertools import chain, combinations
 from pathlib import Path
 from statistics import median
 
-from ..analysis.measurements import Measurement, measure
+from ..analysis.measurements import Measurement, Outcome, measure
 from ..analysis.results import check_output, save_result
-from ..analysis.samples import Outcome
 from ..analysis.schema import Metric, RankedSource, RankResult
 from ..config.settings import Settings
 from ..parsing.text import TextOptions, read_input

@@ -6,21 +6,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy
-from numpy.typing import NDArray
 
 from ..analysis.correlation import Values, pearson
 from ..analysis.measurements import Measurement, measure
 from ..analysis.results import check_output, save_result
-from ..analysis.schema import SchemePair, SchemesResult, Scores, TagGap
+from ..analysis.schema import Rows, SchemePair, SchemesResult, Scores, TagGap
 from ..config.settings import Settings
 from ..system.errors import DepProbeError, logger
 from ..treebank import Treebank
 from ..treebank.sentence import Sentence
 from ..treebank.trees import depths
 from .describing import describe
-from .jobs import Job, jobs_by_seed
+from .jobs import Job, checksums, jobs_by_seed
 from .layers import layer_jobs, layers_of, train_together
-from .outcomes import evaluate_jobs
+from .outcomes import score_jobs
 from .plan import Plan, flat, grouped_like
 
 
@@ -30,7 +29,7 @@ class _Scheme(NamedTuple):
     overall: Measurement
     by_layer: list[Measurement]
     #: For each word, the share of seeds that found its head.
-    found: NDArray[numpy.float64]
+    found: Values
     #: Of each gold tree.
     heights: Values
     mix: dict[str, dict[int, float]]
@@ -55,10 +54,14 @@ def _check_pair(first: Treebank, second: Treebank) -> None:
 
 def _score(systems: Sequence[Sequence[Job]], treebank: Treebank) -> _Scheme:
     gold = _scored_sentences(treebank)
-    numbers = range(len(gold))
-    evaluations = grouped_like(systems, evaluate_jobs(flat(systems), gold, keep_parses=numbers))
-    overall, *by_layer = measure(evaluations, ["uas"])
-    heads = [flat(each.parses[n].tree.heads for n in numbers) for each in evaluations[0]]
+    heads = []
+
+    def note_heads(job: Job, parses: dict[int, Sentence]) -> None:
+        if job in systems[0]:
+            heads.append(flat(parses[number].tree.heads for number in range(len(gold))))
+
+    outcomes = score_jobs(flat(systems), checksums(treebank.files), lambda: gold, note_heads)
+    overall, *by_layer = measure(grouped_like(systems, outcomes), ["uas"])
     return _Scheme(
         overall,
         by_layer,
@@ -121,11 +124,10 @@ def _compare(pair: tuple[Treebank, Treebank], plan: Plan) -> SchemePair:
     }
 
 
-def _table(pair: SchemePair) -> Iterator[dict[str, object]]:
+def _table(pair: SchemePair) -> Rows:
     columns = ("uas_a", "uas_b", "difference", "height_a", "height_b", "layer", "tag", "words")
-    overall = {name: pair.get(name) for name in columns}
-    for row in flat([[overall], pair["by_layer"], pair["by_tag"]]):
-        yield {"a": pair["a"], "b": pair["b"], **row}
+    rows: Rows = [{name: pair.get(name) for name in columns}, *pair["by_layer"], *pair["by_tag"]]
+    return ({"a": pair["a"], "b": pair["b"], **row} for row in rows)
 
 
 def compare_schemes(

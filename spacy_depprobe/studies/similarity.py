@@ -49,7 +49,7 @@ def angles_between(systems: Mapping[str, Sequence[Job]]) -> dict[str, Matrix]:
             return {}
         return mean_angles({s: [job.model().parser for job in jobs] for s, jobs in systems.items()})
 
-    keys = [(source, job.key()) for source, jobs in systems.items() for job in jobs]
+    keys = [(source, job.key) for source, jobs in systems.items() for job in jobs]
     return remembered(["angles", keys], compute)
 
 

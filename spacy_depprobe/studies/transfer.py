@@ -1,18 +1,18 @@
 """Train on every treebank and test on every treebank."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ..analysis.measurements import Measurement, average, measure
+from ..analysis.measurements import Measurement, Outcome, average, measure
 from ..analysis.results import PREDICTIONS, check_output, save_result
-from ..analysis.samples import Outcome
 from ..analysis.schema import (
     SCORE_NAMES,
     LeftOut,
     Matrix,
     Metric,
+    Rows,
     Sample,
     Scores,
     TransferResult,
@@ -154,7 +154,7 @@ def _leave_each_out(plan: Plan, systems: _Systems, targets: Sequence[Treebank]) 
     }
 
 
-def _table(result: TransferResult) -> Iterator[dict[str, object]]:
+def _table(result: TransferResult) -> Rows:
     columns: dict[str, Matrix] = {name: result[name] for name in SCORE_NAMES if name in result}
     columns |= {f"{name}_spread": matrix for name, matrix in result.get("spread", {}).items()}
     columns |= {f"angle_{kind}": matrix for kind, matrix in result["angles"].items()}

@@ -18,7 +18,7 @@ class Kind(Enum):
     CONLLU = "CoNLL-U", rb"(\xef\xbb\xbf)?(#[^\n]*\n|\s)*[0-9][-.0-9]*(\t[^\t\n]*){9}(\n|\Z)"
     RESULT = "a saved result", rb'(\xef\xbb\xbf)?\s*\{\s*"format_version"'
     TABLE = "a saved result's table", rb"\xef\xbb\xbf[^\n]*,"
-    REPORT = "a depprobe report", rb"(?is)<!doctype html>.{0,500}<title>[^<]*depprobe"
+    HTML = "a depprobe report", rb"(?is)<!doctype html>.{0,500}<title>[^<]*depprobe"
     PNG = "a PNG figure", rb"\x89PNG"
     SVG = "an SVG figure", rb"<\?xml[^>]*>\s*<!DOCTYPE svg"
     TEX = "a depprobe table", rb"% depprobe"

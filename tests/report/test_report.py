@@ -86,7 +86,7 @@ def test_each_table_is_there_as_latex(results):
     page = Page((results / "report.html").read_text("utf-8"))
     files = [text for text in page.text if text.endswith(".tex")]
     assert len(files) == [tag for tag, _ in page.tags].count("table")
-    assert {results / file for file in files} == set(results.glob("tables/*"))
+    assert {results / file for file in files} == set(results.glob("tables/*.tex"))
     row = json.loads((results / "rank.json").read_bytes())["ranking"][0]
     cell = "{score:.1f} {{[}}{low:.1f}, {high:.1f}]".format_map(row)
     assert cell in (results / "tables" / "rank-1.tex").read_text("utf-8")
@@ -130,6 +130,19 @@ def test_stored_results_are_reported_beside_a_new_one(cli, tmp_path, version):
     las = json.loads((stored / "layers.json").read_bytes())["layers"][0]["las"]
     assert any(text.startswith(f"{las:.1f}") for text in page.text)
     assert "±" not in page.text  # They had one seed, and stored a spread of 0.
+
+
+def test_a_table_that_was_edited_is_not_replaced(cli, tmp_path):
+    cli("stats", ENGLISH, "-o", tmp_path)
+    cli("report", tmp_path)
+    for receipt in list(tmp_path.rglob(".*.depprobe")):
+        receipt.unlink()  # As an earlier release left the folder.
+    cli("report", tmp_path)
+    table = tmp_path / "tables" / "stats-1.tex"
+    edited = table.read_text("utf-8").replace("height", "mean height")
+    table.write_text(edited, "utf-8")
+    assert f"{table} has been edited" in cli("report", tmp_path, fails=True).err
+    assert table.read_text("utf-8") == edited
 
 
 def test_no_results_and_newer_results_are_explained(cli, tmp_path):

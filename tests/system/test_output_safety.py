@@ -86,5 +86,5 @@ def test_a_report_replaces_only_its_own_files(cli, tmp_path):
         cli("report", tmp_path)
     for own in (min(tmp_path.glob("figures/*.pdf")), tmp_path / "report.html"):
         own.write_text(mine := "<!doctype html><title>My thesis</title>")
-        assert f"{own.name} exists" in cli("report", tmp_path, fails=True).err
+        assert f"{own.name} has been edited" in cli("report", tmp_path, fails=True).err
         assert own.read_text() == mine

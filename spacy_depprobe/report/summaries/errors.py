@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ...analysis.measurements import Estimate
 from ...analysis.schema import AnalyzeResult, Breakdown, Metric, Profile
-from ..charts import Curves, Points, lines, points
+from ..charts import Curves, Points, lines, lines_of
 from ..tables import Table
 from .parts import METRIC_NAMES, Summary
 
@@ -61,7 +61,7 @@ def analyze(result: AnalyzeResult) -> Summary:
         },
     )
     for key, (file, across) in _CURVES.items():
-        drawn = lines({name: points(each[key], "bin", "las") for name, each in parsers.items()})
+        drawn = lines_of({name: profile[key] for name, profile in parsers.items()}, "bin", "las")
         summary.charts[file] = Curves(f"LAS by {across}", across, {"LAS": drawn})
     panel = {"% of words": lines({name: _wrong_heads(each) for name, each in parsers.items()})}
     summary.charts["head-offsets"] = Curves("Wrong heads", "predicted less gold position", panel)

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ...analysis.measurements import Estimate
 from ...analysis.schema import EncodersResult, LayersResult, Scores, Sweep
-from ..charts import Bars, Curves, Line, lines, points
+from ..charts import Bars, Curves, Line, lines_of, points
 from ..tables import Table, format_cell
 from .parts import METRIC_NAMES, NO_INTERVALS, Summary, encoder_labels, treebank_labels
 
-_ADJACENT, _TWIN, _TASK, _SELECTIVITY = (
-    "adjacent words", "random weights", "control task", "selectivity",
-)  # fmt: skip
+_ADJACENT, _TWIN = "adjacent words", "random weights"
+_TASK, _SELECTIVITY = "control task", "selectivity"
 
 
 def _curves(sweep: Sweep) -> dict[str, list[Scores]]:
@@ -119,9 +118,7 @@ def _comparisons(sweeps: Sequence[Sweep], metrics: Sequence[str]) -> Iterator[tu
         yield f"depth-{number}", Curves(f"{title} (dev)", "relative depth", panels)
         curves = {name: _curves(sweep)[_SELECTIVITY] for name, sweep in group.items()}
         if all(curves.values()):
-            for metric in metrics:
-                drawn = {n: points(rows, "relative_depth", metric) for n, rows in curves.items()}
-                panels = panels | {METRIC_NAMES[metric]: lines(drawn)}
+            panels = {METRIC_NAMES[m]: lines_of(curves, "relative_depth", m) for m in metrics}
             yield f"selectivity-{number}", Curves(f"Selectivity: {title}", "relative depth", panels)
 
 
@@ -178,7 +175,7 @@ def encoders(result: EncodersResult) -> Summary:
     rows = ({**row, "millions": row["parameters"] / 1e6} for row in ranking)
     names = encoder_labels(curves)
     across = "relative_depth" if "relative_depth" in curves[ranking[0]["encoder"]][0] else "layer"
-    panel = {metric: lines({names[n]: points(curves[n], across, result["metric"]) for n in curves})}
+    panel = {metric: lines_of({names[n]: curves[n] for n in curves}, across, result["metric"])}
     bars = points(({**row, "name": names[row["encoder"]]} for row in ranking), "name", "score")
     return Summary(
         f"Encoders for {result['treebank']}",
