@@ -1,7 +1,7 @@
 """Settings and a recipe as a spaCy training config, and back."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,6 @@ from confection import Config
 from ..system.errors import DepProbeError, logger
 from ..system.files import read_lines
 from . import template
-from .outputs import TAGS
 from .recipes import PROBE_RECIPE, Recipe
 from .registry import COMPLETE_LANGUAGE, COMPONENTS, MBERT, PARSERS, SEGMENTER, head_of_block
 from .settings import AUTO, SHARED_SETTINGS, TOKENIZER_SETTINGS, Settings
@@ -38,17 +37,23 @@ def _segmenter_block(settings: Settings) -> str:
 
 
 def render_config(
-    settings: Settings, recipe: Recipe, *, seed: int = DEFAULT_SEED, full: bool = False
+    settings: Settings,
+    recipe: Recipe,
+    *,
+    seed: int = DEFAULT_SEED,
+    full: bool = False,
+    taggers: Sequence[Settings] = (),
 ) -> str:
-    """``full`` adds a segmenter, and a tagger unless the parser tags."""
+    """``full`` adds a segmenter, and ``taggers`` are components that come before the parser."""
     parser, on_plateau = settings.parser, recipe.schedule == "plateau"
-    component = settings.kind.component
     upstream = [settings.upstream] if settings.upstream else []
-    pipeline, earlier = [*upstream, component], template.TRANSFORMER if upstream else ""
-    if full and TAGS not in settings.kind.fills:
-        tagger = settings.for_head("tagger")
-        block = _lines({"factory": tagger.kind.factory, **tagger.to_block()})
-        pipeline, earlier = ["tagger", component], f"\n[components.tagger]\n{block}\n"
+    pipeline = [*upstream, *(each.kind.component for each in (*taggers, settings))]
+    blocks = (
+        f"\n[components.{each.kind.component}]\n"
+        + _lines({"factory": each.kind.factory, **each.to_block()})
+        + "\n"
+        for each in (*taggers, settings)
+    )
     # `fit` rises as the dev loss falls, which the paper's recipe stops and chooses by.
     deciding = "fit" if on_plateau else settings.kind.main_metric
     scores = (*settings.kind.metrics, "fit") if on_plateau else settings.kind.metrics
@@ -59,13 +64,10 @@ def render_config(
         summary=template.FULL_SUMMARY if full else settings.kind.summary,
         tokenizer=_segmenter_block(settings) if full else template.LANGUAGE_TOKENIZER,
         segmenter_data=template.SEGMENTER_DATA if full else "",
-        component=component,
         after_creation=json.dumps(COMPLETE_LANGUAGE["after_creation"] if full else None),
-        factory=settings.kind.factory,
         pipeline=json.dumps(pipeline),
         frozen=json.dumps(upstream),
-        earlier=earlier,
-        block=_lines(settings.to_block()),
+        components=template.TRANSFORMER * bool(upstream) + "".join(blocks),
         seed=seed,
         no_patience="" if on_plateau else "patience = 0\n",
         step_counts="".join(

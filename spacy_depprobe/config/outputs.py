@@ -6,6 +6,8 @@ Reading and writing Docs, keeping, scoring and training all follow this table.
 from collections.abc import Collection
 from typing import NamedTuple
 
+#: CoNLL-U's columns.
+ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 #: The parts of a sentence that a head can fill in. Tags stand for features and lemmas too.
 TOKENS, TAGS, TREE = "tokens", "tags", "tree"
 
@@ -17,7 +19,7 @@ class WordOutput(NamedTuple):
     part: str
     #: The head that a complete pipeline gets for it, unless its parser gives it.
     head: str
-    column: str
+    column: int
     #: The field of a ``Sentence``.
     field: str
     #: The attribute of a token, and of each of its ``_.words``.
@@ -27,9 +29,9 @@ class WordOutput(NamedTuple):
 
 
 WORD_OUTPUTS = (
-    WordOutput(TAGS, "tagger", "UPOS", "tags", "pos", "upos", "pos_acc"),
-    WordOutput(TAGS, "tagger", "FEATS", "features", "morph", "ufeats", "morph_acc"),
-    WordOutput(TAGS, "tagger", "LEMMA", "lemmas", "lemma", "lemmas", "lemma_acc"),
+    WordOutput(TAGS, "tagger", UPOS, "tags", "pos", "upos", "pos_acc"),
+    WordOutput(TAGS, "tagger", FEATS, "features", "morph", "ufeats", "morph_acc"),
+    WordOutput(TAGS, "tagger", LEMMA, "lemmas", "lemma", "lemmas", "lemma_acc"),
 )
 #: The tree is HEAD and DEPREL. Its confidences are fields of a ``Sentence``, notes in MISC, and
 #: extensions of a token.

@@ -74,7 +74,7 @@ class Settings:
     def for_head(self, name: str) -> "Settings":
         """Another head's defaults, on this encoder. A tagger also takes the layers asked for."""
         own = (*TOKENIZER_SETTINGS, "pooling", "tokenisation")
-        layers = self.layers if name == "tagger" or not self.layers else None
+        layers = self.layers if name != "segmenter" or not self.layers else None
         return Settings(parser=name, layers=layers, **{key: getattr(self, key) for key in own})
 
     def to_block(self) -> dict[str, Any]:

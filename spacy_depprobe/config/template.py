@@ -33,11 +33,7 @@ after_pipeline_creation = null
 @vectors = "spacy.Vectors.v1"
 
 [components]
-{earlier}
-[components.{component}]
-factory = "{factory}"
-{block}
-
+{components}
 [corpora]
 
 [corpora.train]

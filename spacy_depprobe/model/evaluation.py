@@ -20,7 +20,7 @@ from ..scoring.metrics import (
     percentages,
     scored_metrics,
 )
-from ..treebank.sentence import UPOS, Sentence
+from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK, NO_HEAD, depths, path_lengths
 from .parsing_model import ParsingModel, VectorSource, predict
 
@@ -120,7 +120,7 @@ def dev_scores(
     scores = evaluate_models([model], gold, source)[0].scores if TREE in fills else {}
     if outputs := word_outputs(fills):
         predicted = predict([model], gold, source)[0]
-        is_partial = any(BLANK in sentence.column(UPOS) for sentence in gold)
+        is_partial = any(BLANK in sentence.column(outputs[0].column) for sentence in gold)
         of_words = score_sentences(gold, predicted, annotated_only=is_partial)
         for output in outputs:
             is_given = any(sentence.has(output.field) for sentence in gold)

@@ -29,17 +29,14 @@ def one_sentence_doc(vocab: Vocab, words: Words) -> Doc:
 def annotated_doc(vocab: Vocab, sentence: Sentence) -> Doc:
     """Less what a Doc cannot hold. As in `spacy convert`, UPOS stands in for a missing XPOS."""
     pairs = zip(sentence.column(XPOS), tags := sentence.column(UPOS), strict=True)
-    fine_tags = [tag if fine == BLANK else fine for fine, tag in pairs]
-    doc = Doc(vocab, words=list(sentence.words), spaces=sentence.spaces())
+    is_well_formed = WELL_FORMED_FEATURES.fullmatch
     sentence = replace(
         sentence.annotated(),
+        fine_tags=tuple(tag if fine == BLANK else fine for fine, tag in pairs),
         tags=tuple(tag if tag in UNIVERSAL_TAGS else BLANK for tag in tags),
-        features=tuple(
-            x if WELL_FORMED_FEATURES.fullmatch(x) else BLANK for x in sentence.features
-        ),
+        features=tuple(each if is_well_formed(each) else BLANK for each in sentence.features),
     )
-    for token, tag in zip(doc, fine_tags, strict=True):
-        token.tag_ = "" if tag == BLANK else tag
+    doc = Doc(vocab, words=list(sentence.words), spaces=sentence.spaces())
     write_doc(doc, [(Segment.of_all(doc), sentence)], ALL_PARTS)
     return doc
 

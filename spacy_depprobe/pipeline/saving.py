@@ -10,10 +10,11 @@ from ..config.files import render_config
 from ..config.recipes import Recipe
 from ..config.settings import AUTO, Settings
 from ..model import ParsingModel
+from ..model.finding import UD_LANGUAGE
 from ..system.errors import DepProbeError
 from ..system.files import atomic_folder
 from ..weights import WEIGHTS_FILE
-from .opening import find_component, language_config, spacy_code
+from .opening import language_config, spacy_code
 
 _PIPELINE_PARTS = {"config.cfg", "meta.json", "tokenizer", "vocab"}
 
@@ -40,13 +41,45 @@ def save_pipeline(
     path: str | Path,
     *,
     language: str,
-    segmenter: ParsingModel | None = None,
-    tagger: ParsingModel | None = None,
+    **others: ParsingModel,
 ) -> None:
-    """Write a pipeline that ``spacy.load`` opens, whose config would train it again."""
+    """Write a pipeline that ``spacy.load`` opens, whose config would train it again.
+
+    ``others`` are a complete pipeline's other heads, by name.
+    """
     check_replaceable(path)
+    segmenter = others.pop("segmenter", None)
+    text = render_config(
+        _as_trained(settings, model),
+        recipe,
+        seed=model.about.get("seed", 0),
+        full=bool(segmenter),
+        taggers=[_as_trained(settings.for_head(name), each) for name, each in others.items()],
+    )
+    config = load_config_from_str(text)
+    config["paths"].update(train=None, dev=None)
+    if segmenter:
+        config["nlp"]["lang"] = spacy_code(language)
+        config["nlp"]["tokenizer"]["language"] = language
+    else:
+        config["nlp"].update(language_config(language))
+    nlp: Any = load_model_from_config(config, auto_fill=True)
+    if segmenter:
+        nlp.tokenizer.model = segmenter
+    scores, nlp.meta["performance"] = model.about.get("dev_scores", {}), {}
+    for each in (model, *others.values()):
+        kind = each.head.kind
+        nlp.get_pipe(kind.component).parsing_model = each
+        own = {f"{kind.name}_{name}": scores[name] / 100 for name in kind.metrics if name in scores}
+        nlp.meta["performance"] |= own
+    nlp.meta |= {"name": settings.parser, UD_LANGUAGE: language}
+    with atomic_folder(path) as partial:
+        nlp.to_disk(partial)
+
+
+def _as_trained(settings: Settings, model: ParsingModel) -> Settings:
     spec = model.head.spec
-    settings = replace(
+    return replace(
         settings,
         encoder=model.record.name if model.record else None,
         revision=model.record.revision if model.record else None,
@@ -57,31 +90,3 @@ def save_pipeline(
         options=spec.options,
         weights=AUTO,
     )
-    seed = model.about.get("seed", 0)
-    config = load_config_from_str(render_config(settings, recipe, seed=seed, full=bool(segmenter)))
-    config["paths"].update(train=None, dev=None)
-    if segmenter:
-        config["nlp"]["lang"], config["nlp"]["tokenizer"]["language"] = (
-            spacy_code(language),
-            language,
-        )
-    else:
-        config["nlp"].update(language_config(language))
-    if tagger:
-        config["components"]["tagger"].update(layers=list(tagger.head.spec.layers))
-    nlp: Any = load_model_from_config(config, auto_fill=True)
-    find_component(nlp).parsing_model = model
-    if segmenter:
-        nlp.tokenizer.model = segmenter
-    if tagger:
-        nlp.get_pipe("tagger").parsing_model = tagger
-    nlp.meta["name"] = settings.parser
-    scores = model.about.get("dev_scores", {})
-    nlp.meta["performance"] = {
-        f"{head.name}_{name}": scores[name] / 100
-        for head in (model.head, *([tagger.head] if tagger else ()))
-        for name in head.kind.metrics
-        if name in scores
-    }
-    with atomic_folder(path) as partial:
-        nlp.to_disk(partial)

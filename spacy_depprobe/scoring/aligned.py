@@ -4,18 +4,19 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
+from ..config.outputs import WORD_OUTPUTS
 from ..treebank.labels import UD_RELATIONS, without_subtype
-from ..treebank.sentence import FEATS, LEMMA, UPOS, Sentence
+from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK
 from .alignment import Span, align
 from .metrics import scored_labels
 
 SCORES = (
     "las", "uas", "uuas", "rel_acc", "tokens", "sentences", "words",
-    "upos", "ufeats", "lemmas", "clas", "mlas", "blex",
+    *(output.score for output in WORD_OUTPUTS), "clas", "mlas", "blex",
 )  # fmt: skip
 FUNCTION_RELATIONS = frozenset(("aux", "case", "cc", "clf", "cop", "det", "mark"))
 CONTENT_RELATIONS = frozenset(UD_RELATIONS) - FUNCTION_RELATIONS - {"punct"}
@@ -40,12 +41,15 @@ class _Word:
 
     head: int
     label: str
-    tag: str
-    features: tuple[str, ...]
-    lemma: str
+    #: Its value for each of the outputs for words, by the name of that one's score.
+    values: dict[str, str]
     is_content: bool
     #: Each child that is a function word: its number, label, tag and features.
-    function_words: list[tuple[int, str, str, tuple[str, ...]]] = field(default_factory=list)
+    function_words: list[tuple[int, str, str, str]] = field(default_factory=list)
+
+    @property
+    def morphology(self) -> tuple[str, str]:
+        return self.values["upos"], self.values["ufeats"]
 
 
 def _same_arc(gold: _Word, word: _Word) -> bool:
@@ -53,13 +57,17 @@ def _same_arc(gold: _Word, word: _Word) -> bool:
 
 
 def _same_lemma(gold: _Word, word: _Word) -> bool:
-    return gold.lemma in (BLANK, word.lemma)
+    return gold.values["lemmas"] in (BLANK, word.values["lemmas"])
+
+
+def _same_value(score: str, gold: _Word, word: _Word) -> bool:
+    return gold.values[score] == word.values[score]
 
 
 def _same_morphosyntax(gold: _Word, word: _Word) -> bool:
     return (
         _same_arc(gold, word)
-        and (gold.tag, gold.features) == (word.tag, word.features)
+        and gold.morphology == word.morphology
         and gold.function_words == word.function_words
     )
 
@@ -76,24 +84,22 @@ _METRICS = {
     "uas": _Metric(lambda gold, word: gold.head == word.head, {"head"}),
     "rel_acc": _Metric(lambda gold, word: gold.label == word.label, {"label"}),
     "words": _Metric(lambda gold, word: True, set()),
-    "upos": _Metric(lambda gold, word: gold.tag == word.tag, {"tag"}),
-    "ufeats": _Metric(lambda gold, word: gold.features == word.features, {"features"}),
-    "lemmas": _Metric(_same_lemma, {"lemma"}),
+    **{x.score: _Metric(partial(_same_value, x.score), {x.score}) for x in WORD_OUTPUTS},
+    "lemmas": _Metric(_same_lemma, {"lemmas"}),
     "clas": _Metric(_same_arc, {"head", "label"}, content_only=True),
-    "mlas": _Metric(_same_morphosyntax, {"head", "label", "tag"}, content_only=True),
+    "mlas": _Metric(_same_morphosyntax, {"head", "label", "upos"}, content_only=True),
     "blex": _Metric(
         lambda gold, word: _same_arc(gold, word) and _same_lemma(gold, word),
-        {"head", "label", "lemma"},
+        {"head", "label", "lemmas"},
         content_only=True,
     ),
 }
 
 
 @lru_cache(maxsize=4096)
-def _universal(features: str) -> tuple[str, ...]:
-    return tuple(
-        sorted(pair for pair in features.split("|") if pair.partition("=")[0] in UNIVERSAL_FEATURES)
-    )
+def _universal(features: str) -> str:
+    pairs = (pair for pair in features.split("|") if pair.partition("=")[0] in UNIVERSAL_FEATURES)
+    return "|".join(sorted(pairs))
 
 
 def _words(
@@ -104,23 +110,23 @@ def _words(
     for sentence in sentences:
         first, heads = len(words), sentence.tree.heads
         numbers = dict(enumerate([_ROOT, *as_gold[first : first + len(sentence)]]))
-        columns = map(sentence.column, (UPOS, FEATS, LEMMA))
-        for head, tag, features, lemma in zip(heads, *columns, strict=True):
+        columns = {output.score: sentence.column(output.column) for output in WORD_OUTPUTS}
+        columns["ufeats"] = tuple(map(_universal, columns["ufeats"]))
+        columns["lemmas"] = tuple(unicodedata.normalize("NFC", x) for x in columns["lemmas"])
+        for head, *values in zip(heads, *columns.values(), strict=True):
             label = labels[len(words)]
             words.append(
                 _Word(
                     head=numbers.get(head, _MISSING),
                     label=label,
-                    tag=tag,
-                    features=_universal(features),
-                    lemma=unicodedata.normalize("NFC", lemma),
+                    values=dict(zip(columns, values, strict=True)),
                     is_content=without_subtype(label) in CONTENT_RELATIONS,
                 )
             )
         for number, head in enumerate(heads, start=first):
             word = words[number]
             if 0 < head <= len(heads) and without_subtype(word.label) in FUNCTION_RELATIONS:
-                child = (as_gold[number], word.label, word.tag, word.features)
+                child = (as_gold[number], word.label, *word.morphology)
                 words[first + head - 1].function_words.append(child)
     return words
 
@@ -132,11 +138,14 @@ def _lacking(gold: list[_Word], *, annotated_only: bool) -> dict[str, set[int]]:
         "label": lambda word: word.label == BLANK and (annotated_only or word.head != _ROOT),
     }
     if annotated_only:
-        tests["tag"] = lambda word: word.tag == BLANK
-        tests["lemma"] = lambda word: word.lemma == BLANK
+        tests |= {x.score: partial(_is_blank, x.score) for x in WORD_OUTPUTS}
         # A tagged word may well have no features.
-        tests["features"] = lambda word: word.tag == BLANK and not word.features
+        tests["ufeats"] = lambda word: word.morphology == (BLANK, "")
     return {part: {n for n, word in enumerate(gold) if test(word)} for part, test in tests.items()}
+
+
+def _is_blank(score: str, word: _Word) -> bool:
+    return word.values[score] == BLANK
 
 
 def _tally_spans(gold: list[Span], predicted: list[Span]) -> Tally:

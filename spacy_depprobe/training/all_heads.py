@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from ..config.outputs import TAGS, TREE
+from ..config.outputs import TREE, WORD_OUTPUTS
 from ..config.recipes import Recipe
 from ..config.registry import FAST_ENCODER
 from ..config.settings import Settings
@@ -72,7 +72,7 @@ def fit_heads(
     usual = vars(settings.kind.recipe)
     length = {n: vars(recipe)[n] for n in ("epochs", "min_batches") if vars(recipe)[n] != usual[n]}
     others = {}
-    for head in ["segmenter"] if TAGS in settings.kind.fills else ["tagger", "segmenter"]:
+    for head in [*_taggers(settings, data, start), "segmenter"]:
         own = settings.for_head(head)
         if head == "segmenter" and (own.encoder or "").startswith(TABLE_PREFIX):
             own = Settings(parser=head, layers=())
@@ -81,3 +81,15 @@ def fit_heads(
         others[head] = fit(learner, data, checkpoints=checkpoints)
         parser.about["dev_scores"] |= others[head].about["dev_scores"]
     return parser, others
+
+
+def _taggers(settings: Settings, data: TrainingData, start: FoundModel | None) -> list[str]:
+    """The heads for what the parser does not give, and the data or the earlier pipeline has."""
+    sentences, earlier = data.sentences, start.files if start else {}
+    wanted = (
+        output.head
+        for output in WORD_OUTPUTS
+        if output.part not in settings.kind.fills
+        and (output.head in earlier or any(sentence.has(output.field) for sentence in sentences))
+    )
+    return list(dict.fromkeys(wanted))

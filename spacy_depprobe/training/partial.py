@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..config.outputs import TAGS
+from ..config.outputs import word_outputs
 from ..heads import Head, Parser
 from ..system.errors import DepProbeError, logger
-from ..treebank.sentence import FEATS, LEMMA, UPOS, Sentence
+from ..treebank.sentence import FEATS, Sentence
 from ..treebank.trees import BLANK, NO_HEAD
 from .data import TrainingData
 
@@ -27,9 +27,7 @@ def _teaches(head: Head, sentence: Sentence) -> bool:
     """Whether a sentence has any of what ``head`` fills in."""
     if not isinstance(head, Parser) or not sentence.tree.is_blank:
         return True
-    return TAGS in head.kind.fills and any(
-        set(sentence.column(index)) != {BLANK} for index in (UPOS, FEATS, LEMMA)
-    )
+    return any(sentence.has(output.field) for output in word_outputs(head.kind.fills))
 
 
 def _require_whole_trees(head: Head, sentences: Sequence[Sentence]) -> None:
@@ -49,11 +47,10 @@ def _report_annotation(head: Head, sentences: Sequence[Sentence]) -> None:
     if isinstance(head, Parser):
         counts["a head"] = sum(h != NO_HEAD for s in sentences for h in s.tree.heads)
         counts["a label"] = sum(x != BLANK for s in sentences for x in s.tree.labels)
-    if TAGS in head.kind.fills:
-        counts["a tag"] = sum(x != BLANK for s in sentences for x in s.tags)
-        counts["a lemma"] = sum(x != BLANK for s in sentences for x in s.lemmas)
+    for output in word_outputs(head.kind.fills):
+        if output.column != FEATS:  # A word may well have none.
+            given = sum(x != BLANK for s in sentences for x in s.column(output.column))
+            counts[f"a {output.field.removesuffix('s').replace('_', ' ')}"] = given
     if any(0 < count < words for count in counts.values()):
-        given = ", ".join(f"{count:,} have {part}" for part, count in counts.items())
-        logger.info(
-            "%s learns from what is given. Of %s words, %s.", head.name, f"{words:,}", given
-        )
+        said = ", ".join(f"{count:,} have {part}" for part, count in counts.items())
+        logger.info("%s learns from what is given. Of %s words, %s.", head.name, f"{words:,}", said)

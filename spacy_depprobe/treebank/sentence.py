@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from conllu.parser import parse_comment_line
 
-from ..config.outputs import fields_of
+from ..config.outputs import DEPREL, DEPS, FEATS, FORM, HEAD, ID, LEMMA, MISC, UPOS, XPOS, fields_of
 from ..system.errors import DepProbeError
 from .labels import ROOT
 from .trees import BLANK, NO_HEAD, Tree, find_defect
@@ -16,7 +16,6 @@ from .trees import BLANK, NO_HEAD, Tree, find_defect
 Words = tuple[str, ...]
 #: A value for each word, :data:`BLANK` where it has none; or empty, where no word has one.
 Column = tuple[str, ...]
-ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 #: The field of :class:`Sentence` for each column that is kept as text.
 TEXT_COLUMNS = {
     FORM: "words",
