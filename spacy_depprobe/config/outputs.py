@@ -32,6 +32,7 @@ WORD_OUTPUTS = (
     WordOutput(TAGS, "tagger", UPOS, "tags", "pos", "upos", "pos_acc"),
     WordOutput(TAGS, "tagger", FEATS, "features", "morph", "ufeats", "morph_acc"),
     WordOutput(TAGS, "tagger", LEMMA, "lemmas", "lemma", "lemmas", "lemma_acc"),
+    WordOutput("xpos", "xpos", XPOS, "fine_tags", "tag", "xpos", "tag_acc"),
 )
 #: The tree is HEAD and DEPREL. Its confidences are fields of a ``Sentence``, notes in MISC, and
 #: extensions of a token.
