@@ -1,6 +1,7 @@
 """Data and tiny encoders that the tests share."""
 
 import sys
+from functools import cache
 from pathlib import Path
 
 import numpy
@@ -11,6 +12,7 @@ from hypothesis import strategies
 from spacy.training import Example
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
+from spacy_depprobe import load
 from spacy_depprobe.config.files import named_config
 from spacy_depprobe.config.registry import factory_name
 from spacy_depprobe.encoder.architectures import quiet_loading
@@ -120,6 +122,12 @@ def trained_pipeline(encoder, parser="arcprobe", *, steps=20, **config):
     for _ in range(steps):
         nlp.update(examples, sgd=optimizer)
     return nlp
+
+
+@cache
+def shipped(language):
+    """A fast pipeline that tests share, and so must leave as it is."""
+    return load(language, fast=True)
 
 
 def config_file(name, folder):

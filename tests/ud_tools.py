@@ -10,6 +10,7 @@ ALL_SCORES = [
     "Sentences",
     "Words",
     "UPOS",
+    "XPOS",
     "UFeats",
     "Lemmas",
     "UAS",

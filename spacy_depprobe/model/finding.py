@@ -81,7 +81,7 @@ def find_model(name: str | Path, *, fast: bool = False, any_language: bool = Fal
         return find_language(text, fast=fast)
     if (package := _package_folder(text)) and (found := _saved(text, package)):
         return found
-    if any_language and not path.exists() and path.name == text:
+    if any_language and path.name == text:
         return find_language(text, fast=fast)
     raise DepProbeError(
         f"No model at {text!r}: give a saved pipeline, a weights file, a shipped language, "

@@ -61,7 +61,7 @@ class DependencyProbe(PipeWithWeights):
                     doc.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
 
     def _read(self, doc: Doc, align: "Aligner | None") -> Annotated:
-        limit, language = self.settings.max_sentence_words, language_of_pipeline(self._nlp)
+        limit, language = self.settings.max_sentence_words, language_of_pipeline(self.nlp)
         reader = DocReader(doc) if self.settings.keep else None
 
         def sentence_of(found: Segment) -> Sentence:
@@ -91,7 +91,7 @@ class DependencyProbe(PipeWithWeights):
         return [ahead.get(sentence.words) or next(fresh) for sentence in sentences]
 
     def _later_components(self) -> list["DependencyProbe"]:
-        pipes = [pipe for _, pipe in self._nlp.pipeline if isinstance(pipe, DependencyProbe)]
+        pipes = [pipe for _, pipe in self.nlp.pipeline if isinstance(pipe, DependencyProbe)]
         if self not in pipes or not self.parsing_model.layers:
             return []
         return [
@@ -176,7 +176,7 @@ class DependencyProbe(PipeWithWeights):
 
     @property
     def _gold(self) -> GoldReader:
-        return GoldReader(self.name, self.settings, language_of_pipeline(self._nlp))
+        return GoldReader(self.name, self.settings, language_of_pipeline(self.nlp))
 
     def _stored(self, sentences: Sequence[Words]) -> VectorSource:
         """Vectors that will be read again come from the store, unless they change in training."""

@@ -40,7 +40,8 @@ class PipeWithWeights(TrainablePipe):
     def __init__(self, nlp: Language, name: str, settings: Settings) -> None:
         self.vocab, self.name, self.settings = nlp.vocab, name, settings
         self.cfg: dict[str, Any] = {}
-        self._nlp = nlp
+        #: The pipeline that it was made for, also after another has borrowed it.
+        self.nlp = nlp
         self._upstream: Upstream | None = None
         if settings.upstream is not None:
             from . import upstream
@@ -59,7 +60,7 @@ class PipeWithWeights(TrainablePipe):
         """The head and its encoder. The ``weights`` setting is read when first needed."""
         with self._loading:
             if self._parsing_model is None:
-                language = language_of_pipeline(self._nlp)
+                language = language_of_pipeline(self.nlp)
                 self.parsing_model = self._found().load(self._encoder_settings, language)
         assert self._parsing_model is not None
         return self._parsing_model
@@ -113,14 +114,14 @@ class PipeWithWeights(TrainablePipe):
 
     def _note_licence(self, about: dict[str, Any]) -> None:
         """Put the weights' licence in the pipeline's meta, unless the user has named one."""
-        meta, earlier, self._licence = self._nlp._meta, self._licence, about.get("licence", "")
+        meta, earlier, self._licence = self.nlp._meta, self._licence, about.get("licence", "")
         if meta.get("license", "") in ("", earlier):
             meta["license"] = self._licence
 
     def _found(self) -> FoundModel:
         if self.settings.weights is None:
             raise DepProbeError(f"{self.name} has weights = null: initialise and train it first")
-        language = language_of_pipeline(self._nlp)
+        language = language_of_pipeline(self.nlp)
         return find_weights(self.settings.weights, head=self.settings.parser, language=language)
 
     @property

@@ -25,6 +25,7 @@ from ..system.timing import stage
 from ..treebank.sentence import Words
 from ..treebank.text import Token
 from ..weights.languages import is_right_to_left
+from .component_weights import PipeWithWeights
 from .extensions import FUSED, JOINED, JOINED_TAG, TAG_SEPARATOR, key, register_words
 
 #: spaCy's tokenizer exceptions: the attributes of each of a text's pieces.
@@ -95,6 +96,8 @@ class SegmentingTokenizer:
         ``auto`` and null start afresh; other weights are continued.
         """
         if not train:
+            if nlp and self._model is None and self.settings.weights in (AUTO, None):
+                self._model = _borrowed_segmenter(nlp)
             return
         from ..training import Learner, TrainingData, fit
         from ..treebank import read_conllu
@@ -128,6 +131,15 @@ class SegmentingTokenizer:
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         self.model = model_from_bytes(Path(path).read_bytes(), self.settings, source=path)
         return self
+
+
+def _borrowed_segmenter(nlp: Language) -> ParsingModel | None:
+    """`spacy assemble` takes components from other pipelines, but not those ones' tokenizers."""
+    for _, pipe in nlp.components:
+        own = pipe.nlp.tokenizer if isinstance(pipe, PipeWithWeights) else None
+        if isinstance(own, SegmentingTokenizer) and own is not nlp.tokenizer:
+            return own.model
+    return None
 
 
 def _doc(vocab: Vocab, text: str, sentences: Sequence[list[Token]], exceptions: Exceptions) -> Doc:

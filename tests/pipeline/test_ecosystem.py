@@ -17,6 +17,9 @@ from spacy.cli.train import train as spacy_train
 from support import DEV, ENGLISH, INPUTS, REPOSITORY, TEST, TRAIN, config_file
 
 from spacy_depprobe.config.files import CONFIG_NAMES
+from spacy_depprobe.config.outputs import attributes_of
+from spacy_depprobe.config.registry import COMPONENTS
+from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.pipeline.corpus import read_examples
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import read_sentences
@@ -46,6 +49,42 @@ assert nlp("Hello")[0]._.words == "mine"
 def test_a_programs_own_names_win_whichever_came_first():
     done = subprocess.run([sys.executable, "-c", OWN_NAMES], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+GUEST = """
+import sys
+import spacy, spacy_transformers  # Another plugin, whose transformers adds an import hook.
+from spacy.language import Language
+
+def state():
+    return list(sys.meta_path), list(sys.path_hooks), dict(vars(Language)) | {"factories": None}
+
+before = state()
+import spacy_depprobe
+nlp = spacy.blank("en")
+assert state() == before
+assert type(nlp).pipe is Language.pipe and "pipe" not in vars(nlp)
+ours = [name for name in sys.modules if name.startswith("spacy_depprobe.")]
+assert len(ours) <= 12 and not any("heads" in name for name in ours), ours
+assert not Language.has_factory("graph") and Language.has_factory("depprobe_graph")
+"""
+
+
+def test_importing_us_changes_nothing_in_spacy_or_python_but_the_registered_names():
+    done = subprocess.run([sys.executable, "-c", GUEST], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("name", COMPONENTS)
+def test_a_factory_says_what_its_head_does_and_takes_all_its_settings(name):
+    kind, nlp = COMPONENTS[name], spacy.blank("en")
+    component = nlp.add_pipe(kind.factory, config=Settings(parser=name).to_block())
+    meta = nlp.get_factory_meta(kind.factory)
+    assert component.settings.to_block() == Settings(parser=name).to_block()
+    assert meta.assigns == attributes_of(kind.fills)
+    assert meta.default_score_weights == {
+        f"{name}_{score}": float(score == kind.main_metric) for score in kind.metrics
+    }
 
 
 @pytest.mark.parametrize("name", CONFIG_NAMES)

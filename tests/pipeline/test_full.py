@@ -11,10 +11,12 @@ import pytest
 import spacy
 from hypothesis import example, given, strategies
 from spacy import displacy
+from spacy.cli import app
 from spacy.cli.train import train as spacy_train
 from spacy.matcher import DependencyMatcher, Matcher
 from spacy.tokens import Doc, DocBin
 from support import SMALL, TEST, config_file, without_trees
+from typer.testing import CliRunner
 from ud_tools import format_errors, official_scores
 
 from spacy_depprobe import to_conllu
@@ -22,22 +24,23 @@ from spacy_depprobe.cli import main
 from spacy_depprobe.config.registry import head_class
 from spacy_depprobe.parsing import splitting
 from spacy_depprobe.parsing import text as text_module
+from spacy_depprobe.pipeline.corpus import read_examples
 from spacy_depprobe.treebank.characters import GAP_CHARACTERS
 
 NOUNS = ["chat", "chien", "maire", "village", "train", "port"]
 SENTENCE = """\
 # sent_id = {a}-{b}
 # text = Le {a} du {b} n'entre.
-1 Le le DET _ Definite=Def 2 det _ _
-2 {a} {a} NOUN _ Number=Sing 7 nsubj _ _
+1 Le le DET ART Definite=Def 2 det _ _
+2 {a} {a} NOUN NC Number=Sing 7 nsubj _ _
 3-4 du _ _ _ _ _ _ _ _
-3 de de ADP _ _ 5 case _ _
-4 le le DET _ Definite=Def 5 det _ _
-5 {b} {b} NOUN _ Number=Sing 2 nmod:poss _ _
+3 de de ADP P _ 5 case _ _
+4 le le DET ART Definite=Def 5 det _ _
+5 {b} {b} NOUN NC Number=Sing 2 nmod:poss _ _
 6-7 n'entre _ _ _ _ _ _ _ SpaceAfter=No
-6 n' ne ADV _ Polarity=Neg 7 advmod _ _
-7 entre entrer VERB _ Number=Sing|NumType=Card 0 root _ _
-8 . . PUNCT _ _ 7 punct _ _
+6 n' ne ADV NEG Polarity=Neg 7 advmod _ _
+7 entre entrer VERB V Number=Sing|NumType=Card 0 root _ _
+8 . . PUNCT PONCT _ 7 punct _ _
 
 """
 TEXT = "Le chat du port n'entre.  Le maire du train n'entre.\n"
@@ -85,6 +88,38 @@ def test_a_doc_shows_tokens_words_tags_and_trees(full):
     assert [chunk.text for chunk in first.noun_chunks] == ["Le chat", "port"]
 
 
+def test_a_treebanks_own_tags_are_learnt_and_scored(full, treebank):
+    doc = full(TEXT)
+    assert [token.tag_ for token in doc[:7]] == ["ART", "NC", "P + ART", "NC", "NEG", "V", "PONCT"]
+    assert [word.tag for word in doc[2]._.words] == ["P", "ART"]
+    assert full.meta["performance"]["xpos_xpos"] == 1
+    scores = full.evaluate(list(read_examples(treebank / "fr_made-ud-dev.conllu", full.vocab)))
+    assert scores["tag_acc"] == scores["xpos_xpos"] == 1
+
+
+def test_assembling_keeps_the_segmenter_that_a_component_came_with(full, saved, tmp_path):
+    sources = "".join(f'[components.{name}]\nsource = "{saved}"\n' for name in full.pipe_names)
+    (tmp_path / "my.cfg").write_text(
+        f'[nlp]\nlang = "fr"\npipeline = {json.dumps(full.pipe_names)}\n'
+        f'[nlp.tokenizer]\n@tokenizers = "spacy-depprobe.Segmenter.v1"\n[components]\n{sources}'
+    )
+    done = CliRunner().invoke(app, ["assemble", str(tmp_path / "my.cfg"), str(tmp_path / "out")])
+    assert done.exit_code == 0, done.output
+    assembled = spacy.load(tmp_path / "out")
+    assert assembled.tokenizer.to_bytes() == full.tokenizer.to_bytes()
+    assert to_conllu(assembled(TEXT)) == to_conllu(full(TEXT))
+
+
+def test_keep_fills_in_every_blank_column(saved, cli, tmp_path):
+    rows = [line.split("\t") for line in sentence("chat", "port").split("\n")]
+    for row in rows[2:-2]:
+        row[2:8] = ["mine", *"_____"] if row[0] == "2" else "______"
+    (tmp_path / "in.conllu").write_text("\n".join(map("\t".join, rows)))
+    parsed = cli("parse", tmp_path / "in.conllu", "-m", saved, "--keep").out
+    expected = sentence("chat", "port").replace("chat\tchat", "chat\tmine")
+    assert parsed.replace(":poss", "") == expected.replace(":poss", "")
+
+
 def test_matchers_and_displacy_work(full):
     doc, tokens, trees = full(TEXT), Matcher(full.vocab), DependencyMatcher(full.vocab)
     tokens.add("x", [[{"LEMMA": "ne"}, {"POS": "VERB", "MORPH": {"IS_SUPERSET": ["Number=Sing"]}}]])
@@ -100,8 +135,10 @@ def test_the_command_and_a_stored_doc_give_the_same_valid_conllu(full, saved, cl
     (tmp_path / "gold.conllu").write_text(sentence("chat", "port") + sentence("maire", "train"))
     cli("parse", tmp_path / "in.txt", "-m", saved, "-o", tmp_path / "out.conllu")
     assert format_errors(tmp_path / "out.conllu", level=2) == ""
-    scores = official_scores(tmp_path / "gold.conllu", tmp_path / "out.conllu", ("MLAS", "BLEX"))
-    assert scores == {"mlas": 100, "blex": 100}
+    scores = official_scores(
+        tmp_path / "gold.conllu", tmp_path / "out.conllu", ("MLAS", "BLEX", "XPOS")
+    )
+    assert scores == {"mlas": 100, "blex": 100, "xpos": 100}
     stored = DocBin(docs=[full(TEXT)], store_user_data=True).to_bytes()
     [doc] = DocBin().from_bytes(stored).get_docs(spacy.blank("xx").vocab)
     assert to_conllu(doc) == (tmp_path / "out.conllu").read_text()
@@ -191,7 +228,8 @@ def test_a_complete_pipeline_can_be_continued(saved, cli, tmp_path):
     flags = ["--init-from", saved, "--lang", "wa", "--set", "epochs=1", "--set", "min_batches=2"]
     cli("train", tmp_path / "new.conllu", "-o", tmp_path / "new", *flags)
     nlp = spacy.load(tmp_path / "new")
-    assert "Number=Dual" in nlp.pipeline[0][1].parsing_model.head.spec.survey["features"]
+    tagger = next(pipe for name, pipe in nlp.pipeline if name.startswith("tagger"))
+    assert "Number=Dual" in tagger.parsing_model.head.spec.survey["features"]
     assert [word.lemma for word in nlp(TEXT)[2]._.words] == ["de", "le"]
 
 
@@ -212,7 +250,7 @@ def test_spacy_trains_it(name, treebank, tiny, tmp_path, monkeypatch):
     brief = replace(segmenter.kind.recipe, epochs=3, min_batches=15)
     monkeypatch.setattr(segmenter, "kind", replace(segmenter.kind, recipe=brief))
     component = "tagger_parser" if name == "full" else name
-    overrides = {f"components.{component}.{key}": x for key, x in SMALL["tagger_parser"].items()}
+    overrides = {f"components.{component}.{key}": x for key, x in SMALL["spelling"].items()}
     overrides |= {f"paths.{x}": str(treebank / f"fr_made-ud-{x}.conllu") for x in ("train", "dev")}
     overrides |= {f"components.{component}.encoder": tiny, "training.max_epochs": 3}
     spacy_train(config_file(name, tmp_path), tmp_path, overrides=overrides)
