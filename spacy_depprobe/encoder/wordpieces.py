@@ -91,6 +91,8 @@ class Wordpiecer:
             found = self._tokenizer.encode("".join(parts), add_special_tokens=False)
         starts = [start for start, _ in origins] + [end for _, end in origins[-1:]]
         spans = [(starts[a], origins[b - 1][1] if b > a else starts[a]) for a, b in found.offsets]
+        # SentencePiece gives a lone space the span of the next character, which it would hide.
+        spans = [(a, a if t == "▁" else b) for t, (a, b) in zip(found.tokens, spans, strict=True)]
         return tuple(f"\t{piece}" for piece in found.ids), spans
 
     def _split_new(self, words: list[str]) -> dict[str, list[int]]:
