@@ -1,13 +1,13 @@
 """Splitting words, or running text, into wordpieces."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from itertools import chain, repeat
 from operator import contains
 
 from ..config.settings import TOKENISATION
 from ..system.errors import logger
+from ..treebank.characters import composed
 from ..treebank.sentence import Words
 from .equivalents import PlainEquivalents, composed_characters
 from .vocabulary import Vocabulary
@@ -97,7 +97,7 @@ class Wordpiecer:
 
     def _split_new(self, words: list[str]) -> dict[str, list[int]]:
         given = {w: [int(w)] for w in words if w.startswith("\t") and self._is_piece(w)}
-        spelt = {w: unicodedata.normalize("NFC", w) for w in words if w not in given}
+        spelt = {w: composed(w) for w in words if w not in given}
         pieces = self._tokenise(spelt)
         plain = {
             w: spelt[w].translate(self._equivalents) for w in spelt if self._unknown in pieces[w]

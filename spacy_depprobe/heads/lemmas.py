@@ -1,13 +1,12 @@
 """Lemmas of tagged words: from the training data, or by analogy with its nearest words."""
 
-import unicodedata
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from ..treebank.characters import plain_form
+from ..treebank.characters import composed, plain_form
 from ..treebank.rewriting import KEEP, Edit, edits_between, stem_of
 from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK
@@ -128,7 +127,7 @@ class Lemmatiser:
         if not any(map(str.isalpha, form)):
             return form
         lemma = self._guess(form, groups, self._known[tag], keeps_case=keeps_case)
-        return unicodedata.normalize("NFC", lemma).strip() or form
+        return composed(lemma).strip() or form
 
     def _guess(
         self, form: str, groups: Sequence[_Analogies], known: set[str], *, keeps_case: bool

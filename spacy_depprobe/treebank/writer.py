@@ -1,9 +1,10 @@
 """The one place where a sentence becomes CoNLL-U, in the form that UD's validator asks for."""
 
 import re
-import unicodedata
 from functools import lru_cache
+from operator import itemgetter
 
+from .characters import composed
 from .confidences import with_confidence, without_stale
 from .sentence import DEPREL, FEATS, HEAD, MISC, FileWords, Sentence
 
@@ -38,10 +39,8 @@ def as_conllu(
     if confidence:
         values = (parse.head_confidence, parse.label_confidence)
         columns[MISC] = tuple(map(with_confidence, columns[MISC], *values))
-    lines = list(map("\t".join, zip(*columns, strict=True)))
-    for position, line in reversed(sentence.other_lines):
-        lines.insert(position, line)
-    text = "\n".join(lines) + "\n\n"
+    lines = [*sentence.other_lines, *enumerate(map("\t".join, zip(*columns, strict=True)))]
+    text = "\n".join([line for _, line in sorted(lines, key=itemgetter(0))]) + "\n\n"
     if not isinstance(sentence.words, FileWords):
         text = _UNWRITABLE.sub(_STAND_IN, text)
-    return unicodedata.normalize("NFC", text)
+    return composed(text)

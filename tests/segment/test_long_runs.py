@@ -12,7 +12,9 @@ import pytest
 from spacy_depprobe.segment.cutting import Abbreviations, cut
 from spacy_depprobe.segment.passage import tidied
 from spacy_depprobe.treebank.characters import plain_form
+from spacy_depprobe.treebank.sentence import Sentence
 from spacy_depprobe.treebank.text import sentence_at
+from spacy_depprobe.treebank.writer import as_conllu
 
 
 def count_tokens(text, chance=0.0):
@@ -43,7 +45,14 @@ def sentence_ends_inside_one_word():
 
 def marks_out_of_order():
     text = "x" + "\u0301" * 200_000 + "\u0323" * 200_000
-    assert tidied(text)[0] == plain_form(text) == "x" + "\u0323" * 200_000 + "\u0301" * 200_000
+    in_order = "x" + "\u0323" * 200_000 + "\u0301" * 200_000
+    assert tidied(text).text == plain_form(text) == in_order
+    assert in_order in as_conllu(Sentence((text,)))
+
+
+def comments_before_one_word():
+    sentence = Sentence(("a",), other_lines=((0, "#"),) * 1_500_000)
+    assert as_conllu(sentence).startswith("#\n" * 1_500_000 + "1\ta\t")
 
 
 def sentences_after_a_long_gap():
@@ -62,6 +71,7 @@ def sentences_after_a_long_gap():
         flags,
         sentence_ends_inside_one_word,
         marks_out_of_order,
+        comments_before_one_word,
         sentences_after_a_long_gap,
     ],
 )
