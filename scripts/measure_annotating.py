@@ -25,7 +25,6 @@ import numpy
 
 from spacy_depprobe.analysis.measurements import Estimate
 from spacy_depprobe.annotation import find_suspects, mark_doubtful, select_sentences
-from spacy_depprobe.annotation.selecting import MARK
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.encoder.opening import make_encoder
 from spacy_depprobe.model import ParsingModel, predict
@@ -39,6 +38,7 @@ from spacy_depprobe.training import Learner, TrainingData, fit
 from spacy_depprobe.training.all_heads import learner_for
 from spacy_depprobe.treebank import Sentence, Treebank, open_treebank
 from spacy_depprobe.treebank.labels import ROOT, without_subtype
+from spacy_depprobe.treebank.marks import MARK
 from spacy_depprobe.treebank.trees import BLANK, NO_HEAD, Tree, find_defect
 from spacy_depprobe.treebank.writer import as_conllu
 

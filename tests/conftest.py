@@ -1,5 +1,6 @@
 import json
 import os
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import settings
 from support import ENGLISH, make_encoder, trained_pipeline
 
 from spacy_depprobe.cli import main
+from spacy_depprobe.corpora import workers
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=100, database=None
@@ -76,6 +78,24 @@ def cli(capsys):
         return SimpleNamespace(out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def no_processes(monkeypatch):
+    """This process stands in for the workers of ``parse``."""
+    monkeypatch.setattr(workers, "local_workers", lambda _: workers.this_process())
+
+
+@pytest.fixture
+def stdin(monkeypatch, tmp_path_factory):
+    """Give the next command a text on stdin."""
+    with ExitStack() as files:
+
+        def give(text):
+            (path := tmp_path_factory.mktemp("stdin") / "in").write_text(text, "utf-8")
+            monkeypatch.setattr("sys.stdin", files.enter_context(path.open()))
+
+        yield give
 
 
 @pytest.fixture

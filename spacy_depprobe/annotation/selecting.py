@@ -6,6 +6,7 @@ and is worth less once such words have been annotated.
 """
 
 import heapq
+import re
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,14 +18,15 @@ from numpy.typing import NDArray
 
 from ..config.settings import POOL_WORDS
 from ..model import ParsingModel, VectorSource, predict
+from ..parsing.parser import TextParser
 from ..store.features import FeatureStore
 from ..system.errors import DepProbeError, logger
-from ..treebank.sentence import MISC, Sentence
+from ..treebank.marks import with_marks_on
+from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK, NO_HEAD
 from .screening import FEWEST_WORDS, MOST_WORDS, NearCopies, is_junk, letters
 
 Floats = NDArray[numpy.floating]
-MARK = "Check=Yes"
 #: A word is marked if its arc is less likely than this to be right.
 MARK_BELOW = 0.5
 #: The words that stand for the whole text, and the dimensions that words are compared in.
@@ -44,11 +46,7 @@ def doubts(parse: Sentence, given: Sentence | None = None) -> Floats:
 
 def mark_doubtful(parse: Sentence, given: Sentence | None = None) -> Sentence:
     """The parse with ``Check=Yes`` on its doubtful words, and on no others."""
-    misc = []
-    for cell, doubt in zip(parse.column(MISC), doubts(parse, given), strict=True):
-        notes = [note for note in cell.split("|") if note not in (BLANK, MARK)]
-        misc.append("|".join([MARK] * bool(1 - doubt < MARK_BELOW) + notes) or BLANK)
-    return replace(parse, misc=tuple(misc))
+    return with_marks_on(parse, 1 - doubts(parse, given) < MARK_BELOW)
 
 
 def _candidates(
@@ -173,3 +171,45 @@ def select_sentences(
         raise DepProbeError("No sentence is left to choose: each nearly repeats an excluded one")
     logger.warning("Only %s of the %s words asked for are left to choose.", total, words)
     return chosen
+
+
+def _on_its_own(sentence: Sentence, taken: set[str | None]) -> Sentence:
+    """Out of its document and paragraph, and with a ``sent_id`` that is not ``taken``."""
+    name = own = sentence.comments.get("sent_id")
+    copy = 1
+    while name in taken:
+        copy += 1
+        name = f"{own}-{copy}"
+    lines = (
+        (
+            place,
+            f"# sent_id = {name}" if name != own and re.match(r"#\s*sent_id\s*=", line) else line,
+        )
+        for place, line in sentence.other_lines
+        if not re.match(r"#\s*new(doc|par)\b", line)
+    )
+    return replace(sentence, other_lines=tuple(lines))
+
+
+def sentences_to_correct(
+    parser: TextParser,
+    sentences: Iterable[Sentence],
+    *,
+    words: int,
+    exclude: Sequence[Sentence] = (),
+    tags: bool = False,
+    keep: bool = False,
+    pool_words: int = POOL_WORDS,
+) -> list[Sentence]:
+    """Those that :func:`select_sentences` chooses, parsed, marked, and fit to join ``exclude``."""
+    if parser.reads_upstream:
+        raise DepProbeError("select needs a parser with its own encoder, not an upstream one")
+    pool = (replace(sentence, language=parser.language) for sentence in sentences)
+    chosen = select_sentences(
+        parser.tree_model, pool, words=words, exclude=exclude, keep=keep, pool_words=pool_words
+    )
+    taken = {sentence.comments.get("sent_id") for sentence in exclude} - {None}
+    return [
+        _on_its_own(mark_doubtful(parse, given if keep else None), taken)
+        for given, parse in parser.parse(chosen, tags=tags, keep=keep)
+    ]

@@ -11,8 +11,10 @@ from typing import Any
 import psutil
 from spacy.language import Language
 
+from ..config.settings import MAX_SENTENCE_WORDS
+from ..corpora.inputs import Input
 from ..model.finding import find_language, find_model
-from ..parsing.text import TextOptions, read_input
+from ..parsing.text import TextOptions
 from ..pipeline.opening import open_pipeline, parser_alone
 from ..pipeline.text_parser import spacy_split
 from ..system.device import use_device
@@ -56,7 +58,8 @@ class Subject:
 
     def read(self, path: str | Path, words: int | None) -> list[Sentence]:
         """All of a file's sentences, or every nth so as to have about ``words`` words."""
-        sentences = list(read_input(path, TextOptions(), spacy_split(self.language_for(path))))
+        split = spacy_split(self.language_for(path))
+        sentences = list(Input(path, TextOptions()).sentences(split, MAX_SENTENCE_WORDS))
         return sentences[:: max(1, round(sum(map(len, sentences)) / words)) if words else 1]
 
 

@@ -1,23 +1,20 @@
 """``select`` and ``check``."""
 
-import re
-import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from ..config.settings import FOLDS, POOL_WORDS
 from ..report.tables import Table, printable
 from ..system.errors import DepProbeError, logger
-from ..system.files import write_text
+from ..system.files import read_lines
 from ..system.outputs import Output
-from ..system.protection import Kind, protect_inputs, protect_other_kinds
-from ..treebank import Sentence, open_treebank, read_conllu
+from ..treebank import open_treebank, read_conllu
 from ..treebank.faults import find_faults
 from ..treebank.writer import as_conllu
 from .learners import learner_from, open_treebanks, read_all
 from .options import (
     Arguments,
+    Commands,
     add_command,
     add_json_option,
     add_model_options,
@@ -25,7 +22,7 @@ from .options import (
     fold_count,
 )
 from .output import print_json, print_table
-from .parsing import add_parsing_options, open_input
+from .parsing import add_parsing_options, job_for, open_files, write
 
 
 def select(args: Arguments) -> None:
@@ -34,48 +31,28 @@ def select(args: Arguments) -> None:
     The best come first. Junk, near-duplicates and the sentences of --exclude are left out.
     """
     excluded = [file for path in args.exclude for file in open_treebank(path).files]
-    if args.output not in (None, "-"):
-        protect_inputs(args.output, [args.input, args.model, args.weights, *excluded])
-        protect_other_kinds(args.output, Kind.CONLLU)
-    exclude = [sentence for file in excluded for sentence in read_conllu(file)]
-    parser, sentences, _ = open_input(args)
-    from ..annotation import mark_doubtful, select_sentences
+    job = job_for(args)
+    source, output = open_files(args, job, excluded)
+    source.check_format()
+    # The first round of annotation may start from an empty treebank.
+    filled = (file for file in excluded if any(line.strip() for _, line in read_lines(file)))
+    exclude = [sentence for file in filled for sentence in read_conllu(file)]
+    job.announce_languages([source])
+    parser = job.open_parser(job.language_of(source))
+    from ..annotation import sentences_to_correct
 
-    if parser.reads_upstream:
-        raise DepProbeError("select needs a parser with its own encoder, not an upstream one")
-    chosen = select_sentences(
-        parser.tree_model,
-        (replace(sentence, language=parser.language) for sentence in sentences),
+    source.check(parser.split, parser.max_words)
+    chosen = sentences_to_correct(
+        parser,
+        source.sentences(parser.split, parser.max_words),
         words=args.words,
         exclude=exclude,
+        tags=args.tag,
         keep=args.keep,
         pool_words=args.pool_words,
     )
-    parsed = parser.parse(chosen, tags=args.tag, keep=args.keep)
-    marked = [mark_doubtful(parse, given if args.keep else None) for given, parse in parsed]
-    taken = {sentence.comments.get("sent_id") for sentence in exclude} - {None}
-    rendered = (as_conllu(_named_apart(each, taken), confidence=args.confidence) for each in marked)
-    if args.output in (None, "-"):
-        sys.stdout.writelines(rendered)
-    else:
-        write_text(args.output, rendered)
+    write(["".join(as_conllu(each, confidence=args.confidence) for each in chosen)], output)
     logger.info("Chose %d sentences of %s words.", len(chosen), f"{sum(map(len, chosen)):,}")
-
-
-def _named_apart(sentence: Sentence, taken: set[str | None]) -> Sentence:
-    """Every text counts its sentences from 1, and a treebank may have each ``sent_id`` once."""
-    name = own = sentence.comments.get("sent_id")
-    copy = 1
-    while name in taken:
-        copy += 1
-        name = f"{own}-{copy}"
-    if name == own:
-        return sentence
-    lines = (
-        (place, f"# sent_id = {name}" if re.match(r"#\s*sent_id\s*=", line) else line)
-        for place, line in sentence.other_lines
-    )
-    return replace(sentence, other_lines=tuple(lines))
 
 
 def _require_sound_files(files: list[Path]) -> None:
@@ -121,10 +98,10 @@ def check(args: Arguments) -> None:
     print_table(Table(["file", "line", "word", "given", "suggested"], rows))
 
 
-def add_commands(commands: Any) -> None:
+def add_commands(commands: Commands) -> None:
     command = add_command(commands, "select", select)
     add = command.add_argument
-    add("input", metavar="INPUT", help="text or CoNLL-U, or - for stdin")
+    add("input", metavar="INPUT", help="a file as for parse, or - for stdin")
     add("--words", type=count, required=True, metavar="N", help="how many words to choose")
     add(
         "--exclude",

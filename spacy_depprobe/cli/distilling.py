@@ -24,7 +24,7 @@ def distill(args: Arguments) -> None:
 
     --precision is the teacher's. The other model options are the fast pipeline's.
     """
-    from ..corpora.outputs import files_in
+    from ..corpora.inputs import files_in
     from ..model.finding import find_model
     from ..pipeline.distilling import distill_pipeline
     from ..pipeline.opening import open_pipeline
@@ -47,7 +47,7 @@ def distill(args: Arguments) -> None:
         settings,
         recipe,
         treebanks=args.treebank,
-        options=text_options(args, settings.max_sentence_words),
+        options=text_options(args),
         init_from=args.init_from,
         seed=seed if args.seed is None else args.seed,
     )

@@ -5,15 +5,14 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import fields, replace
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from ..config.recipes import Recipe
 from ..config.registry import MBERT, PARSERS
 from ..config.settings import AUTO, MAX_SENTENCE_WORDS, POOLINGS, PRECISIONS, Settings
+from ..corpora.formats import FORMATS
+from ..parsing.text import TextOptions
 from ..system.errors import DepProbeError
-
-if TYPE_CHECKING:
-    from ..parsing.text import TextOptions
 
 Arguments = argparse.Namespace
 Command = argparse.ArgumentParser
@@ -181,8 +180,9 @@ def resolve_model_options(args: Arguments) -> tuple[Settings, Recipe, int]:
 
 def add_text_options(command: Command) -> None:
     add = command.add_argument
-    add("--lang", metavar="CODE", help="the input's language, for tokenising and choosing weights")
-    add("--format", choices=("text", "conllu"), help="default: told from the file")
+    add("--lang", metavar="CODE", help="the input's language, such as fr")
+    add("--format", choices=FORMATS, help="default: told from the file")
+    add("--field", metavar="NAME", help="in JSON Lines or CSV, which has the text (default: text)")
     add("--sentence-per-line", action="store_true", help="each line of text is one sentence")
     add(
         "--pretokenized",
@@ -197,14 +197,12 @@ def add_text_options(command: Command) -> None:
     )
 
 
-def text_options(args: Arguments, max_words: int) -> "TextOptions":
-    from ..parsing.text import TextOptions
-
+def text_options(args: Arguments) -> TextOptions:
     return TextOptions(
         format=args.format,
+        **given(args, "field", "raw"),
         sentence_per_line=args.sentence_per_line,
         pretokenized=args.pretokenized,
-        max_words=max_words,
         split_long=args.long_sentences == "split",
     )
 

@@ -1,88 +1,103 @@
 """``parse`` and ``convert``."""
 
 import sys
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
-from ..config.settings import MAX_SENTENCE_WORDS
+from .. import __version__
+from ..corpora.folders import parse_folder
+from ..corpora.formats import RECORD_READERS
+from ..corpora.inputs import Input, files_in
+from ..corpora.parsing import Job, parse_file
+from ..corpora.workers import choose_workers
 from ..system.errors import DepProbeError, logger
-from ..system.files import is_stream, read_lines, write_text
-from ..system.progress import progress_bar
-from ..system.protection import Kind, protect_inputs, protect_other_kinds
-from ..treebank import Sentence, read_conllu
-from ..treebank.detection import looks_like_conllu
-from ..treebank.reader import require_text, split_conllu
-from .corpora import add_corpus_options, is_corpus, parse_corpus
+from ..system.files import checksum, digest, writing_to
+from ..system.outputs import Output
 from .options import (
     Arguments,
     Command,
+    Commands,
     add_command,
     add_text_options,
+    count,
+    text_options,
 )
-from .pipelines import (
-    add_pipeline_options,
-    open_parser,
-    parse_stream,
-    reading_options,
-)
+from .pipelines import add_pipeline_options, open_parser
 
-if TYPE_CHECKING:
-    from ..parsing.parser import TextParser
+#: The arguments that change nothing in a file's parse.
+_NO_PART_IN_A_PARSE = ("input", "output", "jobs", "scheduler", "run", "command_line")
 
 
-def _check_file(args: Arguments) -> int | None:
-    """Find a file's faults before any slow work, and count its words if it is CoNLL-U."""
-    is_conllu, lines = looks_like_conllu(args.input, read_lines(args.input), args.format)
-    if not is_conllu:
-        deque(lines, maxlen=0)
-        return None
-    # A saved pipeline may have a limit of its own, which is applied once it is loaded.
-    limit = args.max_sentence_words or (None if args.model else MAX_SENTENCE_WORDS)
-    sentences = split_conllu(lines, args.input, max_words=limit)
-    lengths = [len(sentence.given_arcs() if args.keep else sentence) for sentence in sentences]
-    require_text((sentence.words for sentence in read_conllu(args.input)), args.input)
-    return sum(lengths)
+def _settings(args: Arguments) -> str:
+    """A model counts by its contents, since it may be trained again in the same place."""
+    named = {name: value for name, value in vars(args).items() if name not in _NO_PART_IN_A_PARSE}
+    for name in ("model", "weights"):
+        if named[name] and (path := Path(named[name])).exists():
+            files = [path / file for file in files_in(path)] if path.is_dir() else [path]
+            named[name] = list(map(checksum, files))
+    return digest(__version__, named)
 
 
-def open_input(args: Arguments) -> tuple["TextParser", Iterator[Sentence], int | None]:
-    """The pipeline, the input's sentences, and their number of words if that is known."""
-    total = None if is_stream(args.input) else _check_file(args)
-    from ..parsing.text import check_input, read_input
+def job_for(args: Arguments) -> Job:
+    if args.raw and args.keep:
+        raise DepProbeError("Give --keep or --raw, which drops the file's annotation, not both")
+    return Job(
+        open_parser=partial(open_parser, args),
+        settings=_settings(args),
+        # A model has its own language.
+        language=args.lang or ("" if args.model else None),
+        options=text_options(args),
+        tags=args.tag,
+        keep=args.keep,
+        confidence=args.confidence,
+    )
 
-    parser = open_parser(args)
-    options = reading_options(args, parser)
-    check_input(args.input, options, parser.split)
-    return parser, read_input(args.input, options, parser.split), None if args.raw else total
+
+def open_files(
+    args: Arguments, job: Job, copies: Sequence[Path] = ()
+) -> tuple[Input, Output | None]:
+    """The one input, and the output unless that is stdout."""
+    source = Input(args.input, job.options)
+    if args.field and source.format not in RECORD_READERS:
+        raise DepProbeError(
+            f"--field is for JSON Lines, CSV and TSV, and {source.name} is read as "
+            f"{source.format}; if that is wrong, give --format"
+        )
+    if args.output in (None, "-"):
+        return source, None
+    output = Output(args.output, [args.input], content=source.stream_content, copies=copies)
+    return source, output.check()
+
+
+def write(pieces: Iterable[str], output: Output | None) -> None:
+    if output:
+        output.write_text(pieces)
+        return
+    for text in pieces:
+        with writing_to("stdout"):
+            sys.stdout.write(text)
+            sys.stdout.flush()
 
 
 def parse(args: Arguments) -> None:
-    """Parse plain text, CoNLL-U or JSON Lines, gzipped or not, and write CoNLL-U.
+    """Parse plain text, CoNLL-U, JSON Lines, CSV or TSV, gzipped or not, and write CoNLL-U.
 
     Text gets every column that the model has. In CoNLL-U input only HEAD and DEPREL change.
-    A folder, or JSON Lines, is parsed in pieces on all cores; run again, a folder is resumed.
+    With no --lang or model, each file's language is told from its text. A folder, or a file of
+    records, is parsed on all cores; run again, a folder is resumed.
     """
-    if is_corpus(args):
-        parse_corpus(args)
-        return
-    if args.output not in (None, "-"):
-        protect_inputs(args.output, [args.input, args.model, args.weights])
-        protect_other_kinds(args.output, Kind.CONLLU)
-    parser, sentences, total = open_input(args)
-
-    def rendered() -> Any:
-        with progress_bar("Parsing", total=total, unit=" words") as bar:
-            for sentence, text in parse_stream(args, parser, sentences):
-                bar.update(len(sentence))
-                yield text
-
-    if args.output not in (None, "-"):
-        write_text(args.output, rendered())
-        return
-    for text in rendered():
-        sys.stdout.write(text)
-        sys.stdout.flush()
+    job = job_for(args)
+    choose = partial(choose_workers, args.jobs, args.scheduler, on_gpu=args.gpu_id >= 0)
+    if not Path(args.input).is_dir():
+        source, output = open_files(args, job)
+        with choose(is_corpus=source.format in RECORD_READERS) as workers:
+            write(parse_file(source, job, workers), output)
+    elif args.output in (None, "-"):
+        raise DepProbeError(f"{args.input} is a folder: give an output folder with -o")
+    else:
+        with choose(is_corpus=True) as workers:
+            parse_folder(Path(args.input), Path(args.output), job, workers)
 
 
 def convert(args: Arguments) -> None:
@@ -122,11 +137,19 @@ def add_parsing_options(command: Command) -> None:
     add_text_options(command)
 
 
-def add_commands(commands: Any) -> None:
+def add_commands(commands: Commands) -> None:
     command = add_command(commands, "parse", parse)
     command.add_argument("input", metavar="INPUT", help="a file, a folder, or - for stdin")
     add_parsing_options(command)
-    add_corpus_options(command)
+    where = command.add_mutually_exclusive_group()
+    where.add_argument(
+        "-j",
+        "--jobs",
+        type=count,
+        metavar="N",
+        help="processes of one thread each (default for a folder: one for each core)",
+    )
+    where.add_argument("--scheduler", metavar="ADDRESS", help="parse on a Dask cluster")
 
     command = add_command(commands, "convert", convert)
     command.add_argument("input", metavar="INPUT", help="a CoNLL-U file, or a folder of treebanks")

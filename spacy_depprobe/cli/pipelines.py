@@ -1,25 +1,20 @@
-"""Choosing, loading and running the pipeline that a command's arguments name."""
+"""Choosing and opening the pipeline that a command's arguments name."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..config.registry import PARSERS
 from ..system.errors import DepProbeError, logger
-from ..treebank import Sentence
-from ..treebank.writer import as_conllu
-from ..weights.languages import language_of_file, shipped_code
+from ..weights.languages import shipped_code
 from .options import (
     Arguments,
     Command,
     add_running_options,
     given,
-    text_options,
 )
 
 if TYPE_CHECKING:
     from ..parsing.parser import TextParser
-    from ..parsing.text import TextOptions
 
 
 def add_pipeline_options(command: Command, default: str = "the whole pipeline") -> None:
@@ -43,11 +38,7 @@ def add_pipeline_options(command: Command, default: str = "the whole pipeline") 
     add_running_options(command)
 
 
-def language_of_input(args: Arguments) -> str:
-    return args.lang or language_of_file(args.input) or "en"
-
-
-def open_parser(args: Arguments) -> "TextParser":
+def open_parser(args: Arguments, language: str) -> "TextParser":
     from ..model.finding import find_language, find_model
     from ..pipeline.opening import open_pipeline, parser_alone
     from ..pipeline.text_parser import spacy_split, text_parser
@@ -60,9 +51,9 @@ def open_parser(args: Arguments) -> "TextParser":
     if args.parser or args.weights:
         name = args.parser or find_model(args.weights).parser
         overrides |= given(args, "weights")
-        return text_parser(parser_alone(name, language_of_input(args), overrides))
+        return text_parser(parser_alone(name, language, overrides))
     if not args.model:
-        found = find_language(language_of_input(args), fast=args.fast)
+        found = find_language(language, fast=args.fast)
         return text_parser(open_pipeline(found, overrides))
     found = find_model(args.model)
     parser = text_parser(open_pipeline(found, overrides))
@@ -73,18 +64,3 @@ def open_parser(args: Arguments) -> "TextParser":
         logger.warning(message, args.model, found.language)
         return parser
     return replace(parser, split=spacy_split(args.lang))
-
-
-def reading_options(args: Arguments, parser: "TextParser") -> "TextOptions":
-    if args.raw and args.keep:
-        raise DepProbeError("Give --keep or --raw, which drops the file's annotation, not both")
-    options = text_options(args, parser.max_words)
-    return replace(options, raw=args.raw)
-
-
-def parse_stream(
-    args: Arguments, parser: "TextParser", sentences: Iterable[Sentence]
-) -> Iterator[tuple[Sentence, str]]:
-    """Each sentence, with its parse as CoNLL-U."""
-    for sentence, parsed in parser.parse(sentences, tags=args.tag, keep=args.keep):
-        yield sentence, as_conllu(parsed, confidence=args.confidence)

@@ -50,7 +50,7 @@ def rank(args: Arguments) -> None:
         args.output,
         plan,
         language=args.lang or language_of(args.target) or "xx",
-        text=text_options(args, plan.settings.max_sentence_words),
+        text=text_options(args),
         exclude=args.exclude,
         save_joint=args.save_joint,
     )

@@ -3,101 +3,122 @@
 The cuts depend on the file alone, so the output does not depend on who parses which piece.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..system.errors import logger
-from ..system.files import plain_suffix, read_lines, source_name
+from ..parsing.text import Text, TextOptions, with_comment
+from ..system.errors import DepProbeError, logger
+from ..system.files import Lines
 from ..treebank.chunks import chunked
-from ..treebank.detection import Lines, looks_like_conllu
-from . import json_lines
+from ..treebank.reader import require_text, too_long
+from ..treebank.sentence import Sentence
+from ..treebank.text import running_text, starts_paragraph
+from .records import Record
 
-#: About 20,000 words, in text and in CoNLL-U.
-PIECE_CHARACTERS, PIECE_ROWS = 100_000, 20_000
+if TYPE_CHECKING:
+    from ..parsing.splitting import Split
+
+#: Each is about the same amount of work.
+PIECE_CHARACTERS, PIECE_WORDS = 100_000, 20_000
 #: Text with no blank line is cut after so many pieces' worth: at a full stop, or else anywhere.
 _AT_A_FULL_STOP, _AT_ANY_LINE = 10, 20
-TEXT_SUFFIXES = (".txt", ".text", ".conllu", ".conll")
 _FULL_STOPS = tuple(".!?。！？؟।")
 
 
 @dataclass(frozen=True)
-class Piece:
-    source: str
-    #: ``text`` or ``conllu``.
-    format: str
-    #: Each with its number in the file.
-    lines: list[tuple[int, str]]
-    #: For JSON Lines: the name of the document on each line of the file.
+class TextPiece(Text):
+    #: In a file of records, the name of the one that starts in each line.
     documents: dict[int, str] = field(default_factory=dict)
 
+    def sentences(self, split: "Split", max_words: int, *, first_id: int = 1) -> list[Sentence]:
+        sentences, names = (
+            super().sentences(split, max_words, first_id=first_id),
+            {**self.documents},
+        )
+        for place, sentence in enumerate(sentences):
+            if sentence.origin and (name := names.pop(sentence.origin.lines[0], None)):
+                sentences[place] = with_comment(sentence, f"newdoc id = {name}")
+        return sentences
+
+
+@dataclass(frozen=True)
+class ConlluPiece:
+    given: list[Sentence]
+
     @property
-    def size(self) -> int:
-        """About its bytes in the file."""
-        return sum(len(line.encode()) + 1 for _, line in self.lines)
+    def lines(self) -> list[tuple[int, str]]:
+        """Each sentence as it is written."""
+        return [(each.origin.lines[0], running_text([each])) for each in self.given if each.origin]
+
+    def check(self, split: "Split", max_words: int) -> None:
+        for sentence in self.given:
+            if len(sentence) > max_words:
+                raise too_long(sentence.where(), max_words)
+
+    def sentences(self, split: "Split", max_words: int, *, first_id: int = 1) -> list[Sentence]:
+        self.check(split, max_words)
+        return self.given
 
 
-def _conllu_pieces(lines: Lines, source: str) -> Iterator[Piece]:
-    held: list[tuple[int, str]] = []
-    last_filled = "#"
+Piece = TextPiece | ConlluPiece
+
+
+def conllu_pieces(sentences: Iterable[Sentence], source: str) -> Iterator[ConlluPiece]:
+    for number, some in enumerate(chunked(sentences, words=PIECE_WORDS, size=len)):
+        if not number:
+            require_text((sentence.words for sentence in some), source)
+        yield ConlluPiece(some)
+
+
+def text_of_conllu(sentences: Iterable[Sentence], *, by_line: bool) -> Lines:
+    """The ``# text`` lines, one to a line or run on as paragraphs, as UD's raw text has them."""
+    number, held = 1, list[str]()
+    for sentence in sentences:
+        if not (text := sentence.comments.get("text")):
+            raise DepProbeError(
+                f"{sentence.where()}: --raw needs a '# text =' line, and it has none"
+            )
+        if held and (by_line or starts_paragraph(sentence)):
+            yield number, "".join(held)
+            if starts_paragraph(sentence):
+                yield number, ""
+            held = []
+        if sentence.origin and not held:
+            number = sentence.origin.lines[0]
+        held += (text, " " * sentence.tokens()[-1].space_after)
+    yield number, "".join(held)
+
+
+def text_pieces(lines: Lines, source: str, options: TextOptions) -> Iterator[TextPiece]:
+    held, size, goes_on = list[tuple[int, str]](), 0, False
     for number, line in lines:
-        if line.strip():
-            is_new = held and not held[-1][1].strip() and not last_filled.startswith("#")
-            if is_new and len(held) >= PIECE_ROWS:
-                yield Piece(source, "conllu", held)
-                held = []
-            last_filled = line.removeprefix("\ufeff")
-        held.append((number, line))
-    yield Piece(source, "conllu", held)
-
-
-def _text_pieces(lines: Lines, source: str, *, by_line: bool) -> Iterator[Piece]:
-    held: list[tuple[int, str]] = []
-    size = 0
-    for number, line in lines:
-        if size >= PIECE_CHARACTERS and line.strip():
+        if size >= PIECE_CHARACTERS:
             before = held[-1][1].rstrip()
+            is_safe = options.by_line or not before or not line.strip()
             patience = _AT_A_FULL_STOP if before.endswith(_FULL_STOPS) else _AT_ANY_LINE
-            is_break = by_line or not before
-            if is_break or size >= patience * PIECE_CHARACTERS:
-                if not is_break:
+            if is_safe or size >= patience * PIECE_CHARACTERS:
+                if not is_safe and patience == _AT_ANY_LINE:
                     logger.warning(
                         "%s goes on for so long without a blank line that it is cut at the ends "
                         "of some lines. If each line is a sentence, give --sentence-per-line.",
                         source,
                     )
-                yield Piece(source, "text", held)
-                held, size = [], 0
+                yield TextPiece(source, held, options, goes_on)
+                held, size, goes_on = [], 0, bool(before and line.strip())
         held.append((number, line))
-        size += len(line)
-    yield Piece(source, "text", held)
+        size += len(line) + 1
+    yield TextPiece(source, held, options, goes_on)
 
 
-def _json_pieces(lines: Lines, source: str, field: str) -> Iterator[Piece]:
-    documents, empty = json_lines.read_documents(lines, field, source), 0
-    for some in chunked(documents, words=PIECE_CHARACTERS, size=lambda each: len(each.text) + 1):
-        empty += sum(not each.text.strip() for each in some)
-        held = [line for each in some for line in each.lines()]
-        yield Piece(source, "text", held, {each.number: each.name for each in some})
+def record_pieces(
+    records: Iterable[Record], source: str, options: TextOptions
+) -> Iterator[TextPiece]:
+    empty = 0
+    for some in chunked(records, words=PIECE_CHARACTERS, size=lambda r: len(r.text + r.id) + 1):
+        empty += sum(not record.text.strip() for record in some)
+        lines = [line for record in some for line in record.lines()]
+        yield TextPiece(source, lines, options, documents={r.line: r.name for r in some})
     if empty:
-        logger.warning("Lines of %s whose %r is empty, and has no parse: %d.", source, field, empty)
-
-
-def is_json_lines(path: str | Path, format: str | None, field: str | None) -> bool:
-    """By its suffix. Given a ``field``, so is any file that is not named as text or CoNLL-U."""
-    suffix = plain_suffix(path)
-    is_named = suffix in json_lines.SUFFIXES or (field is not None and suffix not in TEXT_SUFFIXES)
-    return format is None and is_named
-
-
-def read_pieces(
-    path: str | Path, *, format: str | None = None, field: str | None = None, by_line: bool = False
-) -> Iterator[Piece]:
-    """``by_line`` says that each line of text is a sentence."""
-    source, lines = source_name(path), read_lines(path)
-    if is_json_lines(path, format, field):
-        return _json_pieces(lines, source, field or json_lines.DEFAULT_FIELD)
-    is_conllu, lines = looks_like_conllu(path, lines, format)
-    return (
-        _conllu_pieces(lines, source) if is_conllu else _text_pieces(lines, source, by_line=by_line)
-    )
+        message = "Records of %s whose %r is empty, with no parse: %d."
+        logger.warning(message, source, options.field, empty)

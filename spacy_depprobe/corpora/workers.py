@@ -1,24 +1,30 @@
-"""Running tasks in other processes or on a Dask cluster, with their results in order."""
+"""Running tasks in this process, in others or on a Dask cluster, with their results in order."""
 
+import logging
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ..system.cluster import connect, on_worker
-from ..system.errors import DepProbeError
+from ..system.errors import DepProbeError, logger
 from ..system.limits import usable_cores, usable_memory
 from ..system.threads import children_on_one_thread
 
-Label = TypeVar("Label")
+Label, Result = TypeVar("Label"), TypeVar("Result")
+#: What a worker keeps from one task to the next, such as a loaded model. Each task is given it.
+Kept = dict[object, Any]
+Task = Callable[[Kept], Result]
 _BYTES_FOR_A_JOB = 2 * 10**9
 #: Tasks handed out for each worker, so that none waits while a slow one holds up the results.
 _AHEAD = 4
@@ -27,25 +33,50 @@ _LEAST_CLUSTER = 8
 
 @dataclass(frozen=True)
 class Workers:
-    #: Takes a function of no arguments, and returns a future.
-    submit: Callable[[Callable[[], Any]], Any]
-    count: int
+    #: Starts a task, and returns a function that waits for its result.
+    submit: Callable[[Task[Any]], Callable[[], Any]]
+    #: How many tasks to hand out before waiting for the first.
+    ahead: int
 
     def in_order(
-        self, tasks: Iterable[tuple[Label, Callable[[], Any] | None]]
-    ) -> Iterator[tuple[Label, Any]]:
+        self, tasks: Iterable[tuple[Label, Task[Result]]]
+    ) -> Iterator[tuple[Label, Result]]:
         """Each label with its task's result. Only a few tasks are read ahead."""
-        waiting: deque[tuple[Label, Any]] = deque()
-        running = 0
+        waiting: deque[tuple[Label, Callable[[], Result]]] = deque()
         for label, task in tasks:
-            waiting.append((label, task and self.submit(task)))
-            running += task is not None
-            while waiting and (running > _AHEAD * self.count or waiting[0][1] is None):
-                first, future = waiting.popleft()
-                running -= future is not None
-                yield first, future and future.result()
-        for first, future in waiting:
-            yield first, future and future.result()
+            waiting.append((label, self.submit(task)))
+            if len(waiting) > self.ahead:
+                first, wait = waiting.popleft()
+                yield first, wait()
+        for first, wait in waiting:
+            yield first, wait()
+
+
+@contextmanager
+def this_process() -> Iterator[Workers]:
+    kept: Kept = {}
+    yield Workers(lambda task: partial(task, kept), 0)
+
+
+def _run_elsewhere(
+    task: Task[Result], find_worker: Callable[[], object]
+) -> tuple[Result, list[str]]:
+    """Its warnings come back with its result, since this stderr may be on another machine."""
+    warnings = BufferingHandler(sys.maxsize)
+    warnings.setLevel(logging.WARNING)
+    logger.addHandler(warnings)
+    try:
+        result = task(vars(find_worker()).setdefault("depprobe_kept", {}))
+        return result, [record.getMessage() for record in warnings.buffer]
+    finally:
+        logger.removeHandler(warnings)
+
+
+def _received(wait: Callable[[], tuple[Result, list[str]]]) -> Result:
+    result, warnings = wait()
+    for warning in warnings:
+        logger.warning("%s", warning)
+    return result
 
 
 def default_jobs() -> int:
@@ -57,9 +88,9 @@ def _end_with_parent() -> None:
     """Without a traceback on Ctrl-C, and also if the parent is killed."""
 
     def watch() -> None:
-        parent: Any = multiprocessing.parent_process()
-        parent.join()
-        os._exit(1)
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=watch, daemon=True).start()
@@ -72,9 +103,14 @@ def local_workers(jobs: int) -> Iterator[Workers]:
     Each has one thread, since their number changes the last bits of a product, and so a parse.
     """
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _end_with_parent)
+
+    def submit(task: Task[Result]) -> Callable[[], Result]:
+        future = pool.submit(_run_elsewhere, task, multiprocessing.current_process)
+        return partial(_received, future.result)
+
     try:
         with children_on_one_thread():
-            yield Workers(pool.submit, jobs)
+            yield Workers(submit, _AHEAD * jobs)
     except BrokenExecutor:
         raise DepProbeError(
             "A job was killed, perhaps for lack of memory: run the command again with fewer --jobs"
@@ -86,13 +122,25 @@ def local_workers(jobs: int) -> Iterator[Workers]:
 @contextmanager
 def cluster_workers(scheduler: str) -> Iterator[Workers]:
     with connect(scheduler) as client:
-        from distributed import KilledWorker
+        from distributed import KilledWorker, get_worker
 
-        def submit(task: Callable[[], Any]) -> Any:
+        def submit(task: Task[Result]) -> Callable[[], Result]:
             # Bound in a partial, so that Dask does not look for tasks among the arguments.
-            return client.submit(partial(on_worker, task, (), -1, Path.cwd()), pure=False)
+            call = partial(on_worker, _run_elsewhere, (task, get_worker), -1, Path.cwd())
+            return partial(_received, client.submit(call, pure=False).result)
 
         try:
-            yield Workers(submit, max(_LEAST_CLUSTER, len(client.nthreads())))
+            yield Workers(submit, _AHEAD * max(_LEAST_CLUSTER, len(client.nthreads())))
         except KilledWorker:
             raise DepProbeError("Workers keep dying, perhaps for lack of memory") from None
+
+
+def choose_workers(
+    jobs: int | None, scheduler: str | None, *, is_corpus: bool, on_gpu: bool
+) -> AbstractContextManager[Workers]:
+    """Unless told otherwise, a corpus gets every core, and anything else this process."""
+    if scheduler:
+        return cluster_workers(scheduler)
+    if jobs or is_corpus:
+        return local_workers(jobs or (1 if on_gpu else default_jobs()))
+    return this_process()

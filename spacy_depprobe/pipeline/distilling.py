@@ -9,10 +9,11 @@ from spacy.language import Language
 from ..config.files import DEFAULT_SEED
 from ..config.recipes import Recipe
 from ..config.settings import Settings
+from ..corpora.inputs import Input
 from ..model import ParsingModel
 from ..model.finding import find_model
 from ..parsing.parser import TextParser
-from ..parsing.text import TextOptions, check_input, read_input
+from ..parsing.text import TextOptions
 from ..system.errors import DepProbeError
 from ..system.progress import progress_bar
 from ..system.protection import protect_inputs
@@ -32,12 +33,13 @@ def _labelled(
     teacher: TextParser, texts: Sequence[str | Path], options: TextOptions
 ) -> list[Sentence]:
     """Every sentence with only the teacher's annotation, whatever a CoNLL-U file had."""
-    for text in texts:
-        check_input(text, options, teacher.split)
+    sources = [Input(text, options) for text in texts]
+    for source in sources:
+        source.check(teacher.split, teacher.max_words)
     sentences = (
         replace(s, tags=(), lemmas=(), features=(), fine_tags=())
-        for text in texts
-        for s in read_input(text, options, teacher.split)
+        for source in sources
+        for s in source.sentences(teacher.split, teacher.max_words)
     )
     labelled = []
     with progress_bar("Parsing", total=None, unit=" words") as bar:

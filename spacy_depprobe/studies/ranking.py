@@ -9,7 +9,8 @@ from ..analysis.measurements import Measurement, Outcome, measure
 from ..analysis.results import check_output, save_result
 from ..analysis.schema import Metric, RankedSource, RankResult
 from ..config.settings import Settings
-from ..parsing.text import TextOptions, read_input
+from ..corpora.inputs import Input
+from ..parsing.text import TextOptions
 from ..pipeline.saving import check_replaceable, save_pipeline
 from ..pipeline.text_parser import spacy_split
 from ..system.errors import DepProbeError, logger
@@ -119,13 +120,14 @@ def rank_sources(
     which ``save_joint`` saves as a pipeline.
     """
     plan, target = plan or Plan(settings=Settings(parser=JOINT_PARSER)), Path(target)
-    text = text or TextOptions(max_words=plan.settings.max_sentence_words)
+    text = text or TextOptions()
     check_output(output, "rank", [target])
     if save_joint is not None:
         protect_inputs(save_joint, [target, sources])
         check_replaceable(save_joint)
     files = _target_files(target)
-    sentences = [s for file in files for s in read_input(file, text, spacy_split(language))]
+    split, limit = spacy_split(language), plan.settings.max_sentence_words
+    sentences = [s for file in files for s in Input(file, text).sentences(split, limit)]
     words = [sentence.words for sentence in sentences]
     require_text(words, target)
     has_trees = any(sentence.has_heads for sentence in sentences)

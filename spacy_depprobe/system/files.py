@@ -93,11 +93,12 @@ def checksum(path: Path) -> str | None:
 
 @contextmanager
 def writing_to(path: str | Path) -> Iterator[None]:
-    """The system's errors in writing, such as a full disk, name no file or only a scratch one."""
+    """The system's errors in writing, such as a full disk, name no file or a hidden one of ours."""
     try:
         yield
     except OSError as error:
-        if error.errno and (not error.filename or PARTIAL_SUFFIX in str(error.filename)):
+        name = str(error.filename or "")
+        if error.errno and (not name or PARTIAL_SUFFIX in name or name.endswith(".depprobe")):
             error.filename = str(path)
         raise
 

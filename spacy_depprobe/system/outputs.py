@@ -76,6 +76,12 @@ class Output:
         is_current = (old.content, old.settings) == (self.content, self.settings)
         return is_current and old.written[-1] == checksum(self.path)
 
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it was made from these very files, before they changed."""
+        old = Receipt.read(self.receipt_file)
+        return old.inputs == self._relative(self._files) != [] and old.content != self.content
+
     def check(self) -> "Output":
         """Refuse to lose anything. Call it before slow work; writing does so again."""
         if not self.path.is_file() or not self.path.stat().st_size:
@@ -105,13 +111,13 @@ class Output:
             yield partial
             if partial.is_file():
                 self.check()
-                self.save_receipt([checksum(self.path), checksum(partial)])
+                self._save_receipt([checksum(self.path), checksum(partial)])
 
     def write_text(self, pieces: Iterable[str]) -> None:
         with self.writing() as partial, partial.open("wb") as file:
             file.writelines(encoded(pieces, self.path))
 
-    def save_receipt(self, written: list[str | None]) -> None:
+    def _save_receipt(self, written: list[str | None]) -> None:
         [output], inputs = self._relative([self.path]), self._relative(self._files)
         receipt = Receipt(output, inputs, self.content, self.settings, written)
         write_json(self.receipt_file, {"record": asdict(receipt)})

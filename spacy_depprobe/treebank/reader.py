@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..system.errors import DepProbeError
-from ..system.files import read_lines, source_name
+from ..system.files import MAX_LINE_CHARACTERS, read_lines, source_name, too_large
 from .sentence import DEPREL, HEAD, ID, TEXT_COLUMNS, FileWords, Origin, Sentence, Words, numeral
 from .trees import BLANK, NO_HEAD, Tree
 
@@ -43,11 +43,15 @@ class _Block:
 
     source: str
     number: int = 0
+    characters: int = 0
     rows: list[list[str]] = field(default_factory=list)
     line_numbers: list[int] = field(default_factory=list)
     other_lines: list[tuple[int, str]] = field(default_factory=list)
 
     def add(self, line: str, number: int) -> None:
+        self.characters += len(line)
+        if self.characters > MAX_LINE_CHARACTERS:
+            raise too_large(f"{self.source}, line {number}", "the sentence")
         if not line.startswith("#"):
             row, next_id = line.split("\t"), len(self.rows) + 1
             is_plain = row[ID] == numeral(next_id) and len(row) == len(COLUMNS) and all(row)
@@ -110,7 +114,7 @@ def too_long(where: str, max_words: int, *, remedy: str = "split it") -> DepProb
 
 
 def split_conllu(
-    lines: Iterable[tuple[int, str]], source: str, *, max_words: int | None
+    lines: Iterable[tuple[int, str]], source: str, *, max_words: int | None = None
 ) -> Iterator[Sentence]:
     block, found_any, number, language = _Block(source), False, 0, language_of(source) or ""
     for number, line in lines:

@@ -240,11 +240,17 @@ class Sentence:
         return replace(self, tree=Tree(heads, labels, labels_as_read=as_read)).partly_annotated()
 
 
+def _escaped(space: re.Match[str]) -> str:
+    """As UD writes it in ``SpacesAfter``."""
+    names = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
+    return names.get(space[0], f"\\u{ord(space[0]):04X}")
+
+
 def _describe(gap: str, before: str) -> str:
     """MISC for what surrounds a token. Invisible marks are kept, so the text can be rebuilt."""
     if gap == " " and not before:
         return BLANK
     notes = [] if any(map(str.isspace, gap)) else [NO_SPACE]
     for key, each in (("SpacesAfter=", gap), ("SpacesBefore=", before)):
-        notes += [key + re.sub(r"\s", r"\\s", each)] if each.strip() else []
+        notes += [key + re.sub(r"\s", _escaped, each)] if each.strip() else []
     return "|".join(notes) or BLANK

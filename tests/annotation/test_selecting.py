@@ -2,7 +2,7 @@
 
 import numpy
 import pytest
-from support import DEV, TRAIN
+from support import DEV, TRAIN, conllu
 
 from spacy_depprobe.annotation import mark_doubtful, selecting
 from spacy_depprobe.annotation.screening import NearCopies, is_junk
@@ -111,3 +111,14 @@ def test_nothing_left_or_an_output_over_the_corrections_is_an_error(cli, model, 
     command = ["select", DEV, "-m", model, "--words", 9, "--exclude", done]
     assert "No sentence is left" in cli(*command, fails=True).err
     assert "would destroy" in cli(*command, "-o", done, fails=True).err
+
+
+def test_keeping_annotation_unmarks_the_words_whose_arcs_are_given(cli, model, tmp_path):
+    text = conllu([("Dogs", 2, "nsubj"), ("bark", 0, "root"), ("now", "_", "_")])
+    (tmp_path / "done.conllu").write_text(text.replace("\t_\n", "\tCheck=Yes|Own=1\n"))
+    cli("parse", tmp_path / "done.conllu", "-m", model, "--keep", "-o", tmp_path / "final.conllu")
+    assert next(read_conllu(tmp_path / "final.conllu")).misc == (
+        "Own=1",
+        "Own=1",
+        "Check=Yes|Own=1",
+    )

@@ -20,9 +20,10 @@ from support import (
 )
 
 from spacy_depprobe.benchmark.speed import STAGES
+from spacy_depprobe.corpora import pieces
+from spacy_depprobe.corpora.inputs import Input
 from spacy_depprobe.parsing import parser as parsing
-from spacy_depprobe.parsing import text as text_module
-from spacy_depprobe.parsing.text import TextOptions, read_input
+from spacy_depprobe.parsing.text import TextOptions
 from spacy_depprobe.pipeline.read_doc import exported
 from spacy_depprobe.pipeline.text_parser import text_parser
 from spacy_depprobe.training import TrainingData
@@ -93,10 +94,12 @@ def test_confidence_joins_what_misc_holds(cli, model, tmp_path):
 
 def test_parsing_streams(nlp, tmp_path, monkeypatch):
     monkeypatch.setattr(parsing, "_LOOK_AHEAD_WORDS", 20)
-    monkeypatch.setattr(text_module, "_BLOCK_CHARACTERS", 100)
-    (tmp_path / "in.txt").write_text("The dog\nbarks. It\nsleeps. " * 50)
-    sentences = read_input(tmp_path / "in.txt", TextOptions(), text_parser(nlp).split)
-    assert next(text_parser(nlp).parse(sentences))[0].words == ("The", "dog", "barks", ".")
+    monkeypatch.setattr(pieces, "PIECE_CHARACTERS", 10)
+    (tmp_path / "in.txt").write_text("The dog\nbarks. It\nsleeps.\n" * 50)
+    source, parser = Input(tmp_path / "in.txt", TextOptions()), text_parser(nlp)
+    sentences = source.sentences(parser.split, parser.max_words)
+    assert next(parser.parse(sentences))[0].words == ("The", "dog", "barks", ".")
+    assert source.bytes_read < 200
     rest = [sentence.words for sentence in sentences]
     assert len(rest) == 94
     assert set(rest) == {("The", "dog", "barks", "."), ("It", "sleeps", ".")}

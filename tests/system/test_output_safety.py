@@ -1,10 +1,14 @@
-"""No command replaces a file of another kind than it writes."""
+"""No command replaces what it did not write, what was edited since, or other input's result."""
 
+import errno
+import os
 import shutil
 
 import pytest
-from support import DEV, ENGLISH, INPUTS, SAMPLE, TEST
+from support import DEV, ENGLISH, SAMPLE, TEST
 
+from spacy_depprobe.system.errors import DepProbeError
+from spacy_depprobe.system.outputs import Output
 from spacy_depprobe.treebank import read_sentences
 
 
@@ -42,11 +46,72 @@ def test_parse_keeps_a_models_files(cli, model, tmp_path, encoded, name):
     assert not encoded
 
 
-@pytest.mark.parametrize("old", [b"", (INPUTS / "saved_on_windows.conllu").read_bytes()], ids=len)
-def test_parse_replaces_conllu_or_nothing(cli, model, tmp_path, old):
-    (tmp_path / "out.txt").write_bytes(old)
-    cli("parse", TEST, "-m", model, "-o", tmp_path / "out.txt")
-    assert len(read_sentences(tmp_path / "out.txt")) == len(read_sentences(TEST))
+@pytest.fixture(params=[["parse"], ["select", "--words", 20]], ids=lambda command: command[0])
+def write(request, cli, model, tmp_path):
+    def write(source, *options, **how):
+        output = tmp_path / "out.conllu"
+        return cli(*request.param, source, "-m", model, "-o", output, *options, **how).err
+
+    return write
+
+
+def test_a_gold_treebank_is_kept(write, tmp_path, encoded):
+    gold = shutil.copy(DEV, tmp_path / "out.conllu")
+    assert "was not written by this command" in write(TEST, fails=True)
+    assert gold.read_bytes() == DEV.read_bytes() and not encoded
+
+
+def test_only_an_untouched_output_of_the_same_input_is_replaced(write, tmp_path):
+    (output := tmp_path / "out.conllu").touch()
+    write(TEST)
+    write(shutil.copy(TEST, tmp_path / "moved.conllu"), "--confidence")
+    written = output.read_text("utf-8")
+    assert "HeadConfidence" in written
+    assert "result of other input" in write(DEV, fails=True)
+    output.write_text(corrected := written.replace("\troot\t", "\tROOT\t", 1), "utf-8")
+    assert "has been edited" in write(TEST, fails=True)
+    assert output.read_text("utf-8") == corrected
+
+
+def test_select_replaces_corrections_once_they_are_in_the_excluded_treebank(cli, model, tmp_path):
+    output, done = tmp_path / "next.conllu", shutil.copy(DEV, tmp_path / "done.conllu")
+    command = ("select", TEST, "-m", model, "--words", 9, "--exclude", done, "-o", output)
+    cli(*command)
+    output.write_bytes(corrected := b"# corrected\n" + output.read_bytes())
+    assert "has been edited" in cli(*command, fails=True).err
+    done.write_bytes(DEV.read_bytes() + corrected)
+    cli(*command)
+    assert output.read_bytes() != corrected
+
+
+def test_a_pipe_is_known_by_its_content(cli, model, tmp_path, stdin):
+    for text, fails in (("Dogs bark.", False), ("Dogs bark.", False), ("Cats nap.", True)):
+        stdin(text)
+        cli("parse", "-", "-m", model, "-o", tmp_path / "out.conllu", fails=fails)
+    assert read_sentences(tmp_path / "out.conllu")[0].words[0] == "Dogs"
+
+
+def test_an_edit_made_during_the_run_is_kept(tmp_path):
+    Output(path := tmp_path / "out", [TEST]).write_text(["first"])
+    with pytest.raises(DepProbeError, match="edited"), Output(path, [TEST]).writing() as partial:
+        partial.write_text("second")
+        path.write_text("mine")
+    assert path.read_text() == "mine" and not list(tmp_path.glob(".*.partial"))
+
+
+def test_a_folders_name_does_not_become_a_file(cli, model, tmp_path):
+    err = cli("parse", TEST, "-m", model, "-o", f"{tmp_path}/new/", fails=True).err
+    assert "new/ names a folder" in err and not any(tmp_path.iterdir())
+
+
+def test_a_full_disk_names_the_output(cli, model, tmp_path, monkeypatch, no_processes):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    for source, output in ((TEST, tmp_path / "out.conllu"), (ENGLISH, tmp_path / "out")):
+        err = cli("parse", source, "-m", model, "-o", output, fails=True).err
+        assert f"error: {output}" in err and err.endswith(": No space left on device\n")
 
 
 @pytest.mark.parametrize("suffix", ["json", "csv"])

@@ -1,18 +1,10 @@
 """What `parse` takes for text, and how it cuts it."""
 
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
-
 import pytest
 from support import INPUTS, chain, conllu
 
-from spacy_depprobe.cli import corpora
 from spacy_depprobe.corpora import pieces
-from spacy_depprobe.corpora.workers import Workers
 from spacy_depprobe.parsing import parser as parsing
-from spacy_depprobe.parsing import text as text_module
-from spacy_depprobe.parsing.text import TextOptions, read_input
-from spacy_depprobe.pipeline.text_parser import spacy_split
 from spacy_depprobe.treebank import read_conllu, read_sentences
 
 PLUS = (INPUTS / "five_columns.conllup").read_text("utf-8")
@@ -82,20 +74,16 @@ def test_a_last_lines_fault_is_found_first(
     ids=range(3),
 )
 def test_distilling_and_several_jobs_find_a_late_fault_first(
-    cli, model, tmp_path, encoded, monkeypatch, command, name, text, cause
+    cli, model, tmp_path, encoded, monkeypatch, no_processes, command, name, text, cause
 ):
     monkeypatch.setattr(parsing, "_LOOK_AHEAD_WORDS", 5)
     monkeypatch.setattr(pieces, "PIECE_CHARACTERS", 50)
-    monkeypatch.setattr(pieces, "PIECE_ROWS", 10)
+    monkeypatch.setattr(pieces, "PIECE_WORDS", 10)
     (file := tmp_path / name).write_bytes(text)
     given = [model, file] if command == "distill" else [file, "-m", model, "-j", 1]
-    with ThreadPoolExecutor(1) as pool:
-        monkeypatch.setattr(
-            corpora, "local_workers", lambda _: nullcontext(Workers(pool.submit, 1))
-        )
-        err = cli(command, *given, "-o", tmp_path / "out", "--pretokenized", fails=True).err
+    err = cli(command, *given, "-o", tmp_path / "out", "--pretokenized", fails=True).err
     assert cause in err
-    assert set(encoded) <= {("Hello",)}
+    assert not encoded
 
 
 def test_a_saved_models_limit_is_checked_first(cli, model, tmp_path, encoded, monkeypatch):
@@ -112,21 +100,3 @@ def test_long_lines_are_split_and_counted(cli, model, tmp_path, option):
     err = cli("parse", tmp_path / "in.txt", "-m", model, "-o", tmp_path / "out", *options).err
     assert list(map(len, read_conllu(tmp_path / "out"))) == [5, 5, 2, 5, 5, 1]
     assert "over 5 words: 2." in err
-
-
-@pytest.mark.parametrize("limit", [7, 10**6])
-def test_text_with_no_break_is_tokenised_a_few_times_only(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(text_module, "_BLOCK_CHARACTERS", 100)
-    words = [f"w{number}" for number in range(2000)]
-    (tmp_path / "in.txt").write_text(text := "\n".join(words))
-    split, seen = spacy_split("xx"), []
-
-    def spy(texts, max_words):
-        seen.extend(texts)
-        return split(texts, max_words)
-
-    sentences = read_input(tmp_path / "in.txt", TextOptions(max_words=limit), spy)
-    assert [list(s.words) for s in sentences] == [
-        words[first : first + limit] for first in range(0, len(words), limit)
-    ]
-    assert sum(map(len, seen)) < 4 * len(text)

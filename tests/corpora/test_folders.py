@@ -1,18 +1,21 @@
-"""`parse` on folders and JSON Lines. Most tests have a thread stand in for the processes."""
+"""`parse` on folders. In most tests this process stands in for the workers."""
 
 import gzip
 import json
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+import shutil
 
 import pytest
 import spacy
 from support import DEV, TEST
+from ud_tools import format_errors
 
-from spacy_depprobe.cli import corpora, main
+from spacy_depprobe.cli import main
 from spacy_depprobe.corpora import pieces
-from spacy_depprobe.corpora.outputs import output_names
-from spacy_depprobe.corpora.workers import Workers
+from spacy_depprobe.corpora.folder_outputs import output_names
+from spacy_depprobe.corpora.inputs import Input
+from spacy_depprobe.corpora.parsing import Job
+from spacy_depprobe.parsing.text import TextOptions
+from spacy_depprobe.system import files
 from spacy_depprobe.treebank import read_conllu
 
 TEXTS = [sentence.comments["text"] for sentence in read_conllu(TEST)]
@@ -22,20 +25,19 @@ TEXT = "".join(f"{text}\n\n" for text in TEXTS * 2)
 @pytest.fixture(autouse=True)
 def _small_pieces(monkeypatch):
     monkeypatch.setattr(pieces, "PIECE_CHARACTERS", 100)
-    monkeypatch.setattr(pieces, "PIECE_ROWS", 20)
+    monkeypatch.setattr(pieces, "PIECE_WORDS", 15)
 
 
 @pytest.fixture
-def parsed(monkeypatch):
-    """The pieces that are handed out."""
-    seen = []
+def parsed(monkeypatch, no_processes):
+    """The pieces that are parsed."""
+    seen, parse = [], Job.parse
 
-    @contextmanager
-    def in_a_thread(jobs):
-        with ThreadPoolExecutor(1) as pool:
-            yield Workers(lambda task: seen.append(task.args[-1]) or pool.submit(task), 1)
+    def spy(job, piece, *rest):
+        seen.append(piece)
+        return parse(job, piece, *rest)
 
-    monkeypatch.setattr(corpora, "local_workers", in_a_thread)
+    monkeypatch.setattr(Job, "parse", spy)
     return seen
 
 
@@ -53,21 +55,26 @@ def corpus(tmp_path):
 
 
 def contents(folder):
-    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*.conllu*")}
+    found = (p for p in folder.rglob("*.conllu*") if ".depprobe" not in p.parts)
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in found}
 
 
 def test_each_file_is_parsed_as_it_is_alone(cli, model, corpus, tmp_path, parsed):
     cli("parse", corpus, "-o", tmp_path / "out", "-m", model, "--field", "body")
     found = contents(tmp_path / "out")
     assert sorted(found) == ["a.conllu", "c.conllu", "deep/b.conllu.gz"] and len(parsed) > 6
-    assert found["a.conllu"].decode() == cli("parse", corpus / "a.txt", "-m", model).out
+    alone = cli("parse", corpus / "a.txt", "-m", model).out
+    assert found["a.conllu"].decode() == alone.replace("sent_id = ", "sent_id = a.txt-")
     assert gzip.decompress(found["deep/b.conllu.gz"]).decode() == cli("parse", DEV, "-m", model).out
     comments = [sentence.comments for sentence in read_conllu(tmp_path / "out" / "c.conllu")]
     assert [each["text"] for each in comments] == ["Dogs bark.", "Cats sleep.", *TEXTS]
     assert [each.get("newdoc id") for each in comments[:4]] == ["first", None, "3", "4"]
-    assert [int(each["sent_id"]) for each in comments] == list(range(1, len(comments) + 1))
+    assert [each["sent_id"] for each in comments[-2:]] == [
+        f"c.jsonl-{len(comments) - n}" for n in (1, 0)
+    ]
     alone = cli("parse", corpus / "c.jsonl", "-m", model, "--field", "body")
-    assert alone.out == found["c.conllu"].decode() and "'body' is empty" in alone.err
+    assert alone.out == found["c.conllu"].decode().replace("c.jsonl-", "")
+    assert "'body' is empty" in alone.err
 
 
 def test_one_gzipped_file(cli, model, corpus, tmp_path):
@@ -94,15 +101,15 @@ def test_processes_and_a_cluster_give_the_same_bytes(cli, model, corpus, tmp_pat
 def test_a_stopped_run_resumes_within_a_file(cli, model, corpus, tmp_path, parsed, monkeypatch):
     command = ["parse", str(corpus), "-m", str(model), "--field", "body", "-o"]
     cli(*command, tmp_path / "whole")
-    everything, parse_piece = list(parsed), corpora.parse_piece
+    everything, parse_piece = list(parsed), Job.parse
 
-    def stopping(args, settings, piece):
+    def stopping(job, piece, *rest):
         if piece == everything[2]:
             raise KeyboardInterrupt
-        return parse_piece(args, settings, piece)
+        return parse_piece(job, piece, *rest)
 
     with monkeypatch.context() as patch:
-        patch.setattr(corpora, "parse_piece", stopping)
+        patch.setattr(Job, "parse", stopping)
         assert main([*command, str(tmp_path / "out")]) == 130
     assert contents(tmp_path / "out") == {}
     [part] = (tmp_path / "out").rglob("*.part")
@@ -121,11 +128,95 @@ def test_a_changed_input_or_setting_is_parsed_again(cli, model, corpus, tmp_path
     assert "1 parsed now, 2 before" in cli(*command).err
     corrected = tmp_path / "out" / "c.conllu"
     corrected.write_text("# corrected by hand\n" + corrected.read_text())
-    assert (
-        "c.conllu is not as this command wrote it" in cli(*command, "--confidence", fails=True).err
-    )
+    assert "c.conllu has been edited" in cli(*command, "--confidence", fails=True).err
     assert corrected.read_text().startswith("# corrected by hand")
     assert "HeadConfidence" in (tmp_path / "out" / "a.conllu").read_text()
+
+
+def test_a_corpus_has_each_sent_id_once_and_marks_its_paragraphs(cli, model, tmp_path, parsed):
+    for name in ("a b.txt", "a/b.txt", "a:b.txt", "a b.txt.gz"):
+        (path := tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("Dogs bark. Cats sleep.\n\n\nBirds sing.\n")
+    cli("parse", tmp_path / "in", "-m", model, "-o", tmp_path / "out")
+    lines = [
+        line
+        for f in contents(tmp_path / "out")
+        for _, line in files.read_lines(tmp_path / "out" / f)
+    ]
+    (joined := tmp_path / "all.conllu").write_text("\n".join(lines) + "\n")
+    comments = [sentence.comments for sentence in read_conllu(joined)]
+    assert len({each["sent_id"] for each in comments}) == 12
+    assert ["newpar" in each for each in comments] == [True, False, True] * 4
+    assert "sent-id" not in format_errors(joined, level=2)
+
+
+@pytest.fixture
+def run(cli, model, tmp_path, parsed):
+    """Parse a folder into ``out``, after a first run on ``in``, which has two texts."""
+
+    def run(folder="in", **how):
+        return cli("parse", tmp_path / folder, "-m", model, "-o", tmp_path / "out", **how).err
+
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / "a.txt").write_text("Dogs bark.")
+    (tmp_path / "in" / "b.txt").write_text("Cats sleep.")
+    run()
+    return run
+
+
+def test_a_second_corpus_keeps_the_first_ones_files(run, tmp_path):
+    first = contents(tmp_path / "out")
+    (tmp_path / "other").mkdir()
+    for name in ("a.txt", "c.txt"):
+        (tmp_path / "other" / name).write_text("Birds sing.")
+    assert "a.conllu is the result of other input" in run("other", fails=True)
+    assert first.items() < contents(tmp_path / "out").items()
+    assert "0 parsed now, 2 before" in run() and (tmp_path / "out" / "c.conllu").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "left"),
+    [
+        (lambda a: a.unlink(), []),
+        (lambda a: a.rename(a.with_name("z.txt")), ["z.conllu"]),
+        (lambda a: a.write_bytes(b"caf\xe9"), []),
+        (lambda a: a.with_suffix(".csv").write_text("text\nHi."), ["a.csv.conllu", "a.txt.conllu"]),
+    ],
+    ids=["removed", "renamed", "bad", "twin"],
+)
+def test_an_output_without_its_input_is_set_aside(run, tmp_path, change, left, request):
+    old = (tmp_path / "out" / "a.conllu").read_bytes()
+    change(tmp_path / "in" / "a.txt")
+    assert "Moved" in run(fails=request.node.callspec.id == "bad")
+    assert set(contents(tmp_path / "out")) == {"b.conllu", *left}
+    assert [file.read_bytes() for file in tmp_path.glob("out/.depprobe/stale/*/a.conllu")] == [old]
+
+
+def test_an_output_that_was_cut_short_does_not_pass_for_finished(run, tmp_path):
+    whole = (output := tmp_path / "out" / "a.conllu").read_bytes()
+    output.write_bytes(whole[:40])
+    assert "a.conllu has been edited or cut short" in run(fails=True)
+    (tmp_path / "in" / "a.txt").rename(tmp_path / "a.txt")
+    assert "stays, since it was edited" in run() and output.read_bytes() == whole[:40]
+    (tmp_path / "a.txt").rename(tmp_path / "in" / "a.txt")
+    output.write_bytes(b"")
+    assert "1 parsed now" in run() and output.read_bytes() == whole
+
+
+def test_a_moved_project_goes_on(run, cli, model, tmp_path):
+    for name in ("in", "out"):
+        shutil.move(tmp_path / name, tmp_path / "moved" / name)
+    (tmp_path / "moved" / "in" / "a.txt").write_text("Birds sing.")
+    err = cli("parse", tmp_path / "moved" / "in", "-m", model, "-o", tmp_path / "moved" / "out").err
+    assert "1 parsed now, 1 before" in err
+
+
+def test_the_first_releases_records_still_vouch_for_its_outputs(run, tmp_path):
+    for receipt in tmp_path.glob("out/.depprobe/*.json"):
+        old = {"key": "0", "pieces": 1, "sentences": 1, "size": 9, "finished": True}
+        old["written"] = files.read_json(receipt)["record"]["written"][-1:]
+        files.write_json(receipt, {"record": old})
+    assert "2 parsed now" in run()
 
 
 BAD_FILES = {
@@ -135,9 +226,10 @@ BAD_FILES = {
     "late.conllu": (DEV.read_bytes() + b"1\tdog\n", "line 60: expected 10 columns"),
     "broken.jsonl": (b'{"body": "Hi."}\n{"body": ', "line 2: not one JSON object"),
     "other.jsonl": (b'{"text": "Hi."}', "has no field 'body', only ['text']"),
-    "null.jsonl": (b'{"body": null}', "'body' is null"),
-    "list.json": (b'[{"body": "Hi."}]', "expected a JSON object"),
-    "half.jsonl": (rb'{"body": "\ud83d"}', "half of a surrogate pair"),
+    "number.jsonl": (b'{"body": 7}', "'body' is 7"),
+    "list.json": (b'[{"body": "Hi."}]', "a JSON array"),
+    "line.txt.gz": (gzip.compress(b"a" * 11_000_000), "line 1: the line is over the limit"),
+    "page.html": (b"<p>Hi.</p>", "is HTML"),
 }
 
 
@@ -157,12 +249,12 @@ def test_refusals(cli, model, corpus, tmp_path, parsed):
         ((corpus, "-o", corpus), "would destroy the input"),
         ((corpus, "-o", corpus / "out"), "is inside the input"),
         ((corpus / "deep", "-o", corpus / "a.txt"), "is a file"),
-        ((corpus / "a.txt", "--field", "text"), "--field is for JSON Lines"),
-        ((corpus / "c.jsonl", "-o", corpus / "a.txt"), "is not CoNLL-U"),
+        ((corpus / "a.txt", "--field", "text"), "--field is for"),
+        ((corpus / "c.jsonl", "-o", corpus / "a.txt"), "was not written by this command"),
     ]:
         assert cause in cli("parse", *arguments, "-m", model, fails=True).err
     err = cli("parse", corpus, "-o", tmp_path / "o", "-m", tmp_path / "none", fails=True).err
-    assert err.count("not a saved pipeline") == 1
+    assert "Not parsed" not in err and str(tmp_path / "none") in err
 
 
 def test_files_that_would_share_an_output_keep_their_suffixes(tmp_path):
@@ -173,9 +265,12 @@ def test_files_that_would_share_an_output_keep_their_suffixes(tmp_path):
 
 def test_text_without_blank_lines_is_cut_at_full_stops(tmp_path, caplog):
     (tmp_path / "a.txt").write_text("The dog that we saw\nbarked at us.\n" * 100)
-    found = list(pieces.read_pieces(tmp_path / "a.txt"))
+    found = list(Input(tmp_path / "a.txt", TextOptions()).pieces())
     assert len(found) > 2 and {piece.lines[-1][1] for piece in found} == {"barked at us."}
     assert [number for piece in found for number, _ in piece.lines] == list(range(1, 201))
+    assert [piece.goes_on for piece in found[:2]] == [False, True] and not caplog.text
+    (tmp_path / "a.txt").write_text("The dog that we saw\n" * 200)
+    assert len(list(Input(tmp_path / "a.txt", TextOptions()).pieces())) > 1
     assert "without a blank line" in caplog.text
 
 
