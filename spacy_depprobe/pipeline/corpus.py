@@ -57,7 +57,7 @@ def _spacy_docs(path: Path, vocab: Vocab) -> Iterator[Doc]:
     for doc in docs:
         segments = DocReader(doc).segments()
         if len(segments) > 1 and doc.has_annotation("DEP", require_complete=True):
-            columns = doc._get_array_attrs()
+            columns: Any = doc._get_array_attrs()
             array = doc.to_array(columns)  # Or each span would make its own, in quadratic time.
             for tokens in (each.tokens for each in segments):
                 span: Any = doc[tokens.start : tokens.stop]

@@ -79,8 +79,8 @@ def _shown_word(token: Token, head: Token) -> Word:
     if above := fused_entry(head):
         scored = data.get(key(ARC, token.idx))
         is_as_parsed = scored is not None and scored[1] == head.idx - token.idx
-        part = above.get("shown", 0)
-        part = data.get(key(HEAD_PART, token.idx), part) if is_as_parsed else part
+        noted = data.get(key(HEAD_PART, token.idx)) if is_as_parsed else None
+        part = above.get("shown", 0) if noted is None else noted
     values = {each.attribute: _value(token, each.attribute) for each in WORD_OUTPUTS}
     span = {"start_char": token.idx, "end_char": token.idx + len(token)}
     return Word(text=token.text, dep=token.dep_, head=head, head_word=part, **values, **span)

@@ -17,14 +17,18 @@ class CompleteLanguage(Language):
         if isinstance(self.tokenizer, SegmentingTokenizer) and options.get("n_process", 1) == 1:
             batches = minibatch(texts, options.get("batch_size") or self.batch_size)
             in_tuples = options.get("as_tuples", False)
-            texts = chain.from_iterable(self._tokenised(batch, in_tuples) for batch in batches)
+            texts = chain.from_iterable(
+                self._tokenised(self.tokenizer, batch, in_tuples) for batch in batches
+            )
         return super().pipe(texts, **options)
 
-    def _tokenised(self, batch: list[Any], in_tuples: bool) -> Iterator[Any]:
+    def _tokenised(
+        self, tokenizer: SegmentingTokenizer, batch: list[Any], in_tuples: bool
+    ) -> Iterator[Any]:
         """Docs for the texts. Anything else is left for spaCy to take or to refuse."""
         pairs = batch if in_tuples else [(each, None) for each in batch]
         is_text = [isinstance(x, str) and len(x) <= self.max_length for x, _ in pairs]
-        docs = self.tokenizer.pipe((text for text, _ in compress(pairs, is_text)), len(pairs))
+        docs = tokenizer.pipe((text for text, _ in compress(pairs, is_text)), len(pairs))
         for (given, context), own in zip(pairs, is_text, strict=True):
             doc = next(docs) if own else given
             yield (doc, context) if in_tuples else doc
@@ -42,16 +46,15 @@ class CompleteLanguage(Language):
 
 
 @cache
-def _complete_class(base: type[Language]) -> type[Language]:
+def _complete_class(base: type) -> type[Language]:
     return type(base.__name__, (CompleteLanguage, base), {})
 
 
-def _empty(base: type[Language]) -> Language:
+def _empty(base: type) -> Language:
     return object.__new__(_complete_class(base))
 
 
 def as_complete(nlp: Language) -> Language:
     """In place of a pipeline that has just been created, and has no components yet."""
-    return _complete_class(type(nlp))(
-        nlp.vocab, meta=nlp.meta, create_tokenizer=lambda _: nlp.tokenizer
-    )
+    base: type = type(nlp)
+    return _complete_class(base)(nlp.vocab, meta=nlp.meta, create_tokenizer=lambda _: nlp.tokenizer)

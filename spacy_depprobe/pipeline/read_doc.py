@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from spacy.tokens import Doc, Span
 
@@ -30,7 +31,7 @@ class DocReader:
         """A word has a head if that is another word of ``found``, or if its label is ``ROOT``."""
         doc, numbers = self.doc, found.first_words()
         words = [word for t in numbers for word in words_of(doc[t], doc[self._head(t, numbers)])]
-        columns = {
+        columns: dict[str, Any] = {
             output.field: tuple(_cell(getattr(word, output.attribute)) for word in words)
             for output in WORD_OUTPUTS
         }

@@ -53,4 +53,5 @@ def _spacy_scores(examples: Sequence[Example], kind: HeadKind) -> Scores:
 
 
 def _id_of(token: Token, attribute: str) -> int:
-    return int(token.morph.key if attribute == "morph" else getattr(token, attribute))
+    value = getattr(token, attribute)
+    return int(value.key if attribute == "morph" else value)

@@ -29,10 +29,10 @@ _TEXTS_IN_A_ZONE = 256
 def text_parser(nlp: Language) -> TextParser:
     own = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, DependencyProbe)]
     is_ours = len(own) == len(nlp.pipeline)
-    has_segmenter = isinstance(nlp.tokenizer, SegmentingTokenizer)
+    segmenter = nlp.tokenizer if isinstance(nlp.tokenizer, SegmentingTokenizer) else None
     return TextParser(
         language=language_of_pipeline(nlp),
-        split=nlp.tokenizer.splitter if has_segmenter else partial(_split_by_rule, nlp),
+        split=segmenter.splitter if segmenter else partial(_split_by_rule, nlp),
         models=[pipe.parsing_model for pipe in own],
         max_words=find_component(nlp).settings.max_sentence_words,
         run_whole=None if is_ours else partial(_through_docs, nlp),

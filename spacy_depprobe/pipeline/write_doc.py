@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from itertools import repeat
 from operator import sub
+from typing import Any
 
 import numpy
 from spacy.attrs import DEP, HEAD, IDS, IDX, IS_SPACE, LENGTH, ORTH, SENT_START, TAG
@@ -81,7 +82,7 @@ def _show(token: Token, entry: Entry) -> None:
             value = entry[output.field][entry.get("shown", -1)]
             [id_] = _ids(token.doc, output.attribute, [value])
             if output.attribute == "morph":
-                token.set_morph(id_)
+                token.set_morph(id_)  # type: ignore[attr-defined]
             else:
                 setattr(token, output.attribute, id_)
     tags = entry.get("fine_tags") or entry.get("tags") or ["X"] * len(entry["words"])
@@ -176,5 +177,6 @@ class _Arcs:
             return
         columns = {ARC: arcs} | {name: getattr(parse, name)[words].tolist() for name in CONFIDENCES}
         for name, column in columns.items():
-            keys = zip(repeat("._."), repeat(name), offsets, repeat(None))  # As `key` makes them.
+            # As `key` makes them, but quicker.
+            keys: Any = zip(repeat("._."), repeat(name), offsets, repeat(None))
             self._doc.user_data.update(zip(keys, column, strict=True))
