@@ -13,7 +13,8 @@ from .candidates import Floats, Ints
 from .layout import MARKER
 
 #: For each offset of a text: whether a token ends there, and the chance that a sentence does.
-_Ends, _Stops = NDArray[numpy.bool_], NDArray[numpy.float64]
+_Ends = NDArray[numpy.bool_]
+_Stops = NDArray[numpy.float64]
 _IN_ADDRESS = r"[^\s<>\"“”«»`|—–()\[\]\p{East_Asian_Width=Wide}\p{East_Asian_Width=Fullwidth}]"
 _ADDRESS = regex.compile(
     r"(?<![a-zA-Z0-9])(?:[a-z]{3,8}://|www\.|(?<![.@-])(?:[a-z0-9-]{2,63}\.){1,4}[a-z]{2,3}/(?=\w))"
