@@ -62,7 +62,7 @@ def splitter(request):
 @given(strategies.lists(TEXTS, min_size=1, max_size=3))
 @example(["", " \u200f", "\0\x1b[0m\ud800"])
 def test_shipped_segmenters_cover_the_text_with_tokens_and_words(splitter, texts):
-    for text, sentences in zip(texts, splitter.each(texts), strict=True):
+    for text, sentences in zip(texts, splitter(texts), strict=True):
         assert_cover(text, sentences)
         for _, _, words in (token for sentence in sentences for token in sentence):
             assert len(words) != 1
