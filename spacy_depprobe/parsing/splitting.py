@@ -15,12 +15,12 @@ from ..system.timing import stage
 from ..treebank.characters import STRAIGHT_QUOTES
 from ..treebank.chunks import chunked
 from ..treebank.scripts import TO_ONE_LATIN_LETTER
-from ..treebank.text import Token, within_limit
+from ..treebank.text import TokenSpan, within_limit
 
 #: A longer block is read in windows of so many characters, which overlap by the margin.
 _WINDOW, _MARGIN = 20_000, 200
 #: From texts, and the most words that a sentence may have, to each text's sentences of tokens.
-Split = Callable[[Iterable[str], int], Iterator[list[list[Token]]]]
+Split = Callable[[Iterable[str], int], Iterator[list[list[TokenSpan]]]]
 
 
 def with_pieces(encoder: BaseEncoder, passage: Passage) -> Passage:
@@ -38,15 +38,15 @@ class Splitter(NamedTuple):
 
     def __call__(
         self, texts: Iterable[str], max_words: int = MAX_SENTENCE_WORDS
-    ) -> Iterator[list[list[Token]]]:
+    ) -> Iterator[list[list[TokenSpan]]]:
         """Short texts are read together, which is many times faster."""
         for some in chunked(texts, words=_WINDOW, size=lambda text: len(text) + 1):
-            found: list[list[list[Token]]] = [[] for _ in some]
+            found: list[list[list[TokenSpan]]] = [[] for _ in some]
             for number, sentence in self._numbered(some):
                 found[number] += _within_limit(sentence, some[number], max_words)
             yield from found
 
-    def _numbered(self, texts: Sequence[str]) -> Iterator[tuple[int, list[Token]]]:
+    def _numbered(self, texts: Sequence[str]) -> Iterator[tuple[int, list[TokenSpan]]]:
         if self.model.reads_serbian_in_latin:
             texts = [text.translate(TO_ONE_LATIN_LETTER) for text in texts]
         spans = ((number, *span) for number, text in enumerate(texts) for span in blocks(text))
@@ -57,8 +57,8 @@ class Splitter(NamedTuple):
                     yield number, sentence
 
     def _read_on(
-        self, sentences: list[list[Token]], text: str, start: int, end: int
-    ) -> Iterator[list[Token]]:
+        self, sentences: list[list[TokenSpan]], text: str, start: int, end: int
+    ) -> Iterator[list[TokenSpan]]:
         """A block's sentences, given those of its first window."""
         while end > start + _WINDOW:
             yield from (sure := _sure_part(sentences, start + _WINDOW - _MARGIN))
@@ -66,7 +66,7 @@ class Splitter(NamedTuple):
             [sentences] = self._read([(text, start, end)])
         yield from sentences
 
-    def _read(self, spans: Sequence[tuple[str, int, int]]) -> list[list[list[Token]]]:
+    def _read(self, spans: Sequence[tuple[str, int, int]]) -> list[list[list[TokenSpan]]]:
         """The sentences in the first window of each span of a text."""
         head: Any = self.model.head
         with stage("segmenting"):
@@ -85,7 +85,9 @@ class Splitter(NamedTuple):
             ]
 
 
-def _within_limit(sentence: list[Token], text: str, max_words: int) -> Iterable[list[Token]]:
+def _within_limit(
+    sentence: list[TokenSpan], text: str, max_words: int
+) -> Iterable[list[TokenSpan]]:
     size = len(sentence) + sum(len(words) - 1 for _, _, words in sentence if words)
     if size <= max_words:
         return [sentence]
@@ -98,7 +100,7 @@ def _within_limit(sentence: list[Token], text: str, max_words: int) -> Iterable[
     return within_limit(sentence, max_words)
 
 
-def _sure_part(sentences: list[list[Token]], limit: int) -> list[list[Token]]:
+def _sure_part(sentences: list[list[TokenSpan]], limit: int) -> list[list[TokenSpan]]:
     """The sentences that end before a window's margin; failing those, the tokens that do."""
     sure = [sentence for sentence in sentences if sentence[-1][1] <= limit]
     if sure or not sentences:

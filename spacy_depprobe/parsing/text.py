@@ -12,7 +12,7 @@ from ..system.errors import logger
 from ..treebank.characters import is_gap
 from ..treebank.reader import too_long
 from ..treebank.sentence import Origin, Sentence
-from ..treebank.text import Token, sentence_at, with_marks, within_limit
+from ..treebank.text import TokenSpan, sentence_at, with_marks, within_limit
 
 if TYPE_CHECKING:
     from .splitting import Split
@@ -42,7 +42,7 @@ class _Found(NamedTuple):
     row: int
     #: What its tokens' offsets count in.
     text: str
-    tokens: list[Token]
+    tokens: list[TokenSpan]
 
 
 def _running_text(lines: Sequence[str], split: "Split", max_words: int) -> Iterator[_Found]:
@@ -52,17 +52,17 @@ def _running_text(lines: Sequence[str], split: "Split", max_words: int) -> Itera
         yield _Found(row, text, tokens)
 
 
-def _size(token: Token) -> int:
+def _size(token: TokenSpan) -> int:
     return len(token[2]) or 1
 
 
-def _given_tokens(text: str) -> tuple[str, list[Token]]:
+def _given_tokens(text: str) -> tuple[str, list[TokenSpan]]:
     forms = [form.strip() for form in re.findall(r"[^ \t]+", text) if form.strip()]
     ends = accumulate(len(form) + 1 for form in forms)
     return " ".join(forms), [(e - len(f) - 1, e - 1, ()) for f, e in zip(forms, ends, strict=True)]
 
 
-def _tokenised(texts: Sequence[str], split: "Split") -> Iterator[tuple[str, list[Token]]]:
+def _tokenised(texts: Sequence[str], split: "Split") -> Iterator[tuple[str, list[TokenSpan]]]:
     """Each text with all its tokens."""
     for text, sentences in zip(texts, split(texts, sys.maxsize), strict=True):
         yield text, list(chain(*sentences))

@@ -14,7 +14,7 @@ from ..parsing.parser import TextParser
 from ..parsing.splitting import Split
 from ..system.errors import DepProbeError
 from ..treebank.sentence import Sentence
-from ..treebank.text import Token
+from ..treebank.text import TokenSpan
 from .component import DependencyProbe
 from .component_weights import language_of_pipeline
 from .corpus import one_sentence_doc
@@ -48,14 +48,14 @@ def spacy_split(language: str) -> Split:
 
 def _split_by_rule(
     nlp: Language, texts: Iterable[str], max_words: int
-) -> Iterator[list[list[Token]]]:
+) -> Iterator[list[list[TokenSpan]]]:
     for batch in minibatch(texts, _TEXTS_IN_A_ZONE):
         with nlp.memory_zone():  # Or the vocabulary would grow with the corpus.
             found = [_sentences_of(nlp.tokenizer(text), max_words) for text in batch]
         yield from found
 
 
-def _sentences_of(doc: Doc, max_words: int) -> list[list[Token]]:
+def _sentences_of(doc: Doc, max_words: int) -> list[list[TokenSpan]]:
     return [each.written_tokens(doc) for each in segment(doc, max_words=max_words) if each.words]
 
 

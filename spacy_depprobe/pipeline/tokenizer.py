@@ -23,7 +23,7 @@ from ..system.files import atomic_file
 from ..system.locking import Lock
 from ..system.timing import stage
 from ..treebank.sentence import Words
-from ..treebank.text import Token
+from ..treebank.text import TokenSpan
 from ..weights.languages import is_right_to_left
 from .component_weights import PipeWithWeights
 from .extensions import FUSED, JOINED, JOINED_TAG, TAG_SEPARATOR, key, register_words
@@ -142,10 +142,12 @@ def _borrowed_segmenter(nlp: Language) -> ParsingModel | None:
     return None
 
 
-def _doc(vocab: Vocab, text: str, sentences: Sequence[list[Token]], exceptions: Exceptions) -> Doc:
+def _doc(
+    vocab: Vocab, text: str, sentences: Sequence[list[TokenSpan]], exceptions: Exceptions
+) -> Doc:
     words, spaces, starts, done = list[str](), list[bool](), [0], 0
     #: The tokens that need more than their text, by their first index in the Doc.
-    special: dict[int, Token] = {}
+    special: dict[int, TokenSpan] = {}
 
     def add_gap(gap: str) -> None:
         if words and gap[0] == " ":

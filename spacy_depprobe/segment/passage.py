@@ -11,7 +11,7 @@ import regex
 
 from ..treebank.characters import DIRECTION_MARKS, GAP_CHARACTERS, composed
 from ..treebank.sentence import Sentence, Words
-from ..treebank.text import Token
+from ..treebank.text import TokenSpan
 
 _GAP = f"[{regex.escape(GAP_CHARACTERS)}]"
 _ODD_GAP = regex.compile(f"{_GAP}{{2,}}|(?! ){_GAP}")
@@ -49,7 +49,7 @@ class Tidied(NamedTuple):
     starts: Sequence[int]
     ends: Sequence[int]
 
-    def sentences(self, passage: Passage, offset: int) -> list[list[Token]]:
+    def sentences(self, passage: Passage, offset: int) -> list[list[TokenSpan]]:
         """The passage's sentences in a text that has the original at ``offset``."""
         starts, ends, expansions = self.starts, self.ends, passage.expansions
         tokens = [

@@ -8,7 +8,7 @@ from .characters import DIRECTION_MARKS, GAP_CHARACTERS
 from .sentence import Origin, Sentence, Words
 
 #: A token's start and end in its text, and its words if it has several.
-Token = tuple[int, int, Words]
+TokenSpan = tuple[int, int, Words]
 _GAP = regex.compile(f"[{regex.escape(GAP_CHARACTERS)}]*")
 #: Read backwards, so that a text's opening gap is not read again for every sentence.
 _OPENING_GAP = regex.compile(rf"\A{_GAP.pattern}", regex.REVERSE)
@@ -32,7 +32,7 @@ def running_text(sentences: Iterable[Sentence]) -> str:
     return "".join(pieces)
 
 
-def within_limit(tokens: list[Token], max_words: int) -> Iterator[list[Token]]:
+def within_limit(tokens: list[TokenSpan], max_words: int) -> Iterator[list[TokenSpan]]:
     """Tokens in runs of at most ``max_words`` words. A multiword token is never cut."""
     first = count = 0
     for index, (_, _, words) in enumerate(tokens):
@@ -44,7 +44,7 @@ def within_limit(tokens: list[Token], max_words: int) -> Iterator[list[Token]]:
         yield tokens[first:]
 
 
-def with_marks(text: str, token: Token) -> Token:
+def with_marks(text: str, token: TokenSpan) -> TokenSpan:
     """Widened over the direction marks beside it. Those between two tokens go to the first."""
     start, end, words = token
     first = start
@@ -55,7 +55,7 @@ def with_marks(text: str, token: Token) -> Token:
 
 
 def sentence_at(
-    text: str, tokens: Sequence[Token], *, name: str, origin: Origin | None = None
+    text: str, tokens: Sequence[TokenSpan], *, name: str, origin: Origin | None = None
 ) -> Sentence:
     """Some tokens of a text as an unparsed sentence. A line break inside a token is a space."""
     starts, ends, _ = zip(*tokens, strict=True)
