@@ -59,9 +59,9 @@ class Segment:
         shared = range(max(self.tokens.start, tokens.start), min(self.tokens.stop, tokens.stop))
         return Segment(shared, [self.words[n] for n in kept], tuple(self.forms[n] for n in kept))
 
-    def written_tokens(self, doc: Doc) -> list[texts.Token]:
+    def written_tokens(self, doc: Doc) -> list[texts.TokenSpan]:
         """Its tokens as the text has them: the Doc's tokens of one multiword token are one."""
-        tokens: list[texts.Token] = []
+        tokens: list[texts.TokenSpan] = []
         for index, pairs in groupby(zip(self.words, self.forms, strict=True), lambda pair: pair[0]):
             token, words = doc[index], tuple(form for _, form in pairs)
             start, end = token.idx, token.idx + len(token)
