@@ -19,7 +19,6 @@ from functools import cache
 from itertools import accumulate
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import numpy
 
@@ -118,12 +117,12 @@ def rounds(treebank: Treebank, way: str, seed: int) -> Iterator[dict[str, float]
         yield {"words": annotated, "sentences": len(done), "las": test_las(model, treebank)}
 
 
-def selecting(treebank: Treebank) -> Any:
+def selecting(treebank: Treebank) -> object:
     ways = ("random", "select", "marked")
     return {way: [list(rounds(treebank, way, seed)) for seed in SEEDS] for way in ways}
 
 
-def partial(treebank: Treebank) -> Any:
+def partial(treebank: Treebank) -> object:
     """Parsers trained afresh on half of 10,000 words: half the arcs, or half the sentences."""
     found: dict[str, dict[str, list[float]]] = {}
     for seed in SEEDS:
@@ -161,7 +160,7 @@ def second_choice(model: ParsingModel, gold: Sentence, word: int, *, of_head: bo
     return gold if second[1] == without_subtype(label) else with_arc(gold, word, head, second[1])
 
 
-def checking(treebank: Treebank) -> Any:
+def checking(treebank: Treebank) -> object:
     """How many of the first 100 suspects are among errors put into 2% of the test words."""
     other_text = first(shuffled_text(treebank, SEEDS[0]), 10_000)
     other = trained(learner(OTHER_PARSER, SEEDS[0]), other_text)
@@ -187,7 +186,7 @@ def checking(treebank: Treebank) -> Any:
     }
 
 
-def one_round(treebank: Treebank) -> Any:
+def one_round(treebank: Treebank) -> object:
     """The commands themselves, once the store has the text."""
     text, seconds = first(shuffled_text(treebank, SEEDS[0]), 20_000), {}
     store().require((sentence.words for sentence in text), ARCPROBE.kind.layers)

@@ -7,7 +7,6 @@ Pipelines that are already in WORK are kept, so a stopped run resumes.
 import argparse
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import spacy
 
@@ -21,7 +20,9 @@ from spacy_depprobe.treebank import open_treebank, read_conllu
 from spacy_depprobe.treebank.text import running_text
 
 
-def measure(folder: Path, teacher: Path, source: Path, work: Path, epochs: int) -> dict[str, Any]:
+def measure(
+    folder: Path, teacher: Path, source: Path, work: Path, epochs: int
+) -> dict[str, object]:
     treebank, raw = (
         open_treebank(folder),
         [s for f in open_treebank(source).files for s in read_conllu(f)],

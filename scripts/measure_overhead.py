@@ -9,43 +9,27 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
-from typing import Any
-
-#: One run for each line that it is sent.
-PROGRAM = """
-import json, sys
-from spacy_depprobe.benchmark import Subject, speed
-subject, path = Subject(parser="arcprobe"), sys.argv[1]
-sentences = [sentence.words for sentence in subject.read(path, int(sys.argv[2]))]
-speed._load_component(subject, path, sentences)
-print(sum(map(len, sentences)), flush=True)
-for _ in sys.stdin:
-    print(json.dumps(speed._run(sentences)["stages"]), flush=True)
-"""
 
 
-def measure(path: Path, earlier: Path, words: int, repeats: int) -> dict[str, Any]:
+def microseconds_a_word(version: Path, path: Path, words: int) -> tuple[int, dict[str, float]]:
+    """The words that one run parsed, and its time in each stage."""
+    options = ["--parser=arcprobe", "--repeats=1", "--stock-repeats=0", "--json"]
+    command = [sys.executable, "-P", "-m", "spacy_depprobe", "benchmark", str(path), *options]
+    command += [f"--words={words}"] if words else []
+    environment = {**os.environ, "PYTHONPATH": str(version)}
+    result = json.loads(subprocess.check_output(command, env=environment))
+    total = 1e6 / result["component"]["words_per_second"]
+    return result["words"], {stage: total * x for stage, x in result["time_shares"].items()}
+
+
+def measure(path: Path, earlier: Path, words: int, repeats: int) -> dict[str, object]:
     folders = {"earlier": earlier.resolve(), "now": Path(__file__).resolve().parents[1]}
     runs: dict[str, list[dict[str, float]]] = {name: [] for name in folders}
-    with ExitStack() as stack:
-        workers: dict[str, Any] = {}
-        for name, folder in folders.items():
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-c", PROGRAM, str(path), str(words)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                text=True,
-                env={**os.environ, "PYTHONPATH": str(folder)},
-            )
-            workers[name] = stack.enter_context(process)
-            total = int(workers[name].stdout.readline())
-        for name in [*workers] * repeats:
-            print(file=workers[name].stdin, flush=True)
-            stages = json.loads(workers[name].stdout.readline())
-            runs[name].append({stage: 1e6 * seconds / total for stage, seconds in stages.items()})
+    for name in [*folders] * repeats:
+        total, stages = microseconds_a_word(folders[name], path, words)
+        runs[name].append(stages)
     before, after = ([sum(run.values()) - run["encoder"] for run in each] for each in runs.values())
     ratio = median(a / b for a, b in zip(after, before, strict=True))
     return {"words": total, "microseconds_a_word": runs, "ratio": ratio}

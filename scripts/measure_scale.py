@@ -7,7 +7,6 @@ import shutil
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import h5py
 import numpy
@@ -31,13 +30,13 @@ def rescale(folder: Path, factor: float) -> None:
                 dataset[...] *= numpy.float32(factor)
 
 
-def score_probes(treebank: str, encoder: str) -> dict[str, Any]:
+def score_probes(treebank: str, encoder: str) -> dict[str, object]:
     plans = {name: Plan(settings=Settings(parser=name, encoder=encoder)) for name in PROBES}
     opened = open_treebank(treebank)
     return {name: dev_outcome(jobs_by_seed(plan, opened)[0]).scores for name, plan in plans.items()}
 
 
-def measure(treebank: str, encoder: str, scratch: Path) -> dict[str, Any]:
+def measure(treebank: str, encoder: str, scratch: Path) -> dict[str, object]:
     if main(["embed", treebank, "--encoder", encoder, "-o", str(scratch / "plain")]):
         sys.exit(1)
     found = {

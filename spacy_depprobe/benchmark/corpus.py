@@ -11,7 +11,7 @@ from pathlib import Path
 from random import Random
 from statistics import median
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TypedDict
 
 import psutil
 from spacy.util import minibatch
@@ -20,13 +20,21 @@ from ..system.errors import DepProbeError
 from ..system.files import read_lines, write_text
 from ..system.threads import children_on_one_thread
 from ..treebank.text import running_text
-from .subject import Subject, fresh_process, peak_megabytes
+from .runs import Run, SizedRun, in_new_process, measured
+from .subject import Subject
 
 #: This share of the words of three letters or more is made new. Real text has far fewer.
 _NEW_WORDS = 0.1
 _WORD = re.compile(r"(?<=[^\W\d_])[^\W\d_]{2,}")
 _TEXTS_IN_A_ZONE = 1000
 _POLL_SECONDS = 0.1
+
+
+class CorpusResult(TypedDict):
+    task: str
+    runs: list[SizedRun]
+    #: The second run's figures over the first's, as medians of pairs.
+    ratios: dict[str, float]
 
 
 def growing_text(paragraphs: Sequence[str], copies: float) -> Iterator[str]:
@@ -43,7 +51,7 @@ def growing_text(paragraphs: Sequence[str], copies: float) -> Iterator[str]:
             return
 
 
-def _parse(arguments: list[str], folder: Path, jobs: int) -> dict[str, float]:
+def _parse(arguments: list[str], folder: Path, jobs: int) -> Run:
     """The command with all its processes, from start to end."""
     peak, cpu, started = 0, dict[int, float](), time.perf_counter()
     with TemporaryDirectory() as output:
@@ -58,42 +66,40 @@ def _parse(arguments: list[str], folder: Path, jobs: int) -> dict[str, float]:
         seconds = time.perf_counter() - started
     if process.returncode:
         raise DepProbeError("Parsing failed, for the reason above")
-    return {"seconds": seconds, "cpu_seconds": sum(cpu.values()), "peak_mb": peak / 1e6}
+    return Run(seconds, {"cpu_seconds": sum(cpu.values()), "peak_mb": peak / 1e6})
 
 
-def _pipe(subject: Subject, path: str | Path, file: Path) -> dict[str, float]:
+def _pipe(subject: Subject, path: str | Path, file: Path) -> Run:
     nlp = subject.load(path)
     nlp("Loading is not timed.")
-    started, cpu = time.perf_counter(), time.process_time()
-    for texts in minibatch((line for _, line in read_lines(file) if line), _TEXTS_IN_A_ZONE):
-        with nlp.memory_zone():
-            for _ in nlp.pipe(texts):
-                pass
-    seconds, cpu = time.perf_counter() - started, time.process_time() - cpu
-    return {"seconds": seconds, "cpu_seconds": cpu, "peak_mb": peak_megabytes()}
+    with measured() as run:
+        for texts in minibatch((line for _, line in read_lines(file) if line), _TEXTS_IN_A_ZONE):
+            with nlp.memory_zone():
+                for _ in nlp.pipe(texts):
+                    pass
+    return run
 
 
 def measure_corpus(
     path: str | Path, subject: Subject, task: str, *, words: int = 1_000_000, repeats: int = 1
-) -> dict[str, Any]:
-    """``parse`` and ``pipe`` take ``words`` words and ten times that; ``jobs`` takes one and two.
-
-    ``ratios`` are the second run's figures over the first's, as medians of pairs.
-    """
+) -> CorpusResult:
+    """``parse`` and ``pipe`` take ``words`` and ten times that; ``jobs`` takes one job and two."""
     sentences = subject.read(path, None)
     paragraphs, size = running_text(sentences).split("\n\n"), sum(map(len, sentences))
     pair = [(words, 1), (words, 2) if task == "jobs" else (10 * words, 1)]
-    runs = []
+    runs: list[SizedRun] = []
     with TemporaryDirectory() as folder:
         for count, jobs in pair * repeats:
             if not (file := Path(folder, str(count), "corpus.txt")).exists():
                 write_text(file, growing_text(paragraphs, count / size))
             if task == "pipe":
-                with children_on_one_thread(), fresh_process() as worker:
-                    measured = worker.submit(_pipe, subject, path, file).result()
+                with children_on_one_thread():
+                    run = in_new_process(_pipe, subject, path, file)
             else:
-                measured = _parse(subject.arguments(path), file.parent, jobs)
-            runs.append({"words": count, "jobs": jobs, **measured})
-    pairs = list(zip(runs[::2], runs[1::2], strict=True))
-    ratios = {name: median(b[name] / a[name] for a, b in pairs) for name in measured}
+                run = _parse(subject.arguments(path), file.parent, jobs)
+            runs.append({"jobs": jobs, **run.on(count)})
+    ratios = {}
+    for name in ("seconds", "cpu_seconds", "peak_mb"):
+        figures = [each[name] for each in runs]
+        ratios[name] = median(b / a for a, b in zip(figures[::2], figures[1::2], strict=True))
     return {"task": task, "runs": runs, "ratios": ratios}

@@ -3,19 +3,32 @@
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import TypedDict
 
 from ..config.registry import head_kind
 from ..system.errors import DepProbeError
-from ..system.progress import progress_bar
+from .runs import Run, median_ratio, take_turns
 from .subject import Subject
 
 #: It says when it has parsed, so that shutting down is not counted.
 _PROGRAM = (
     "import spacy, spacy_depprobe\n{loading}\nnlp('This is the first text.')\nprint(flush=True)"
 )
+
+
+class Times(TypedDict):
+    median: float
+    seconds: list[float]
+
+
+class StartUpResult(TypedDict):
+    blank: Times
+    component: Times
+    ratio: float
 
 
 def _loading(subject: Subject, language: str) -> str:
@@ -30,32 +43,22 @@ def _loading(subject: Subject, language: str) -> str:
     return f"{device}nlp = spacy.blank({language!r})\n{adding}"
 
 
-def _seconds(loading: str) -> float:
+def _run(loading: str) -> Run:
     command, started = [sys.executable, "-c", _PROGRAM.format(loading=loading)], time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        has_parsed = process.stdout and process.stdout.readline()
-        seconds = time.perf_counter() - started
-    if not has_parsed:
-        raise DepProbeError("The pipeline did not load, for the reason above")
-    return seconds
+        if not (process.stdout and process.stdout.readline()):
+            raise DepProbeError("The pipeline did not load, for the reason above")
+        return Run(time.perf_counter() - started)
 
 
-def measure_start_up(path: str | Path, subject: Subject, *, repeats: int = 3) -> dict[str, Any]:
+def _times(runs: Sequence[Run]) -> Times:
+    return {"median": median(run.seconds for run in runs), "seconds": [run.seconds for run in runs]}
+
+
+def measure_start_up(path: str | Path, subject: Subject, *, repeats: int = 3) -> StartUpResult:
     """Medians of runs taken in turn, after one that fills the caches."""
     language = subject.language_for(path)
-    loadings = {
-        "blank": f"nlp = spacy.blank({language!r})",
-        "component": _loading(subject, language),
-    }
-    _seconds(loadings["component"])
-    seconds: dict[str, list[float]] = {name: [] for name in loadings}
-    with progress_bar("Starting", total=repeats, unit=" pairs") as bar:
-        for _ in range(repeats):
-            for name, loading in loadings.items():
-                seconds[name].append(_seconds(loading))
-            bar.update()
-    pairs = zip(seconds["component"], seconds["blank"], strict=True)
-    return {
-        **{name: {"median": median(each), "seconds": each} for name, each in seconds.items()},
-        "ratio": median(own / blank for own, blank in pairs),
-    }
+    loadings = {"blank": f"nlp = spacy.blank({language!r})", "own": _loading(subject, language)}
+    _run(loadings["own"])
+    blank, own = take_turns({n: [partial(_run, x)] * repeats for n, x in loadings.items()}).values()
+    return {"blank": _times(blank), "component": _times(own), "ratio": median_ratio(own, blank)}

@@ -1,14 +1,9 @@
-"""What is measured, and how: each thing in a process of its own, so its memory is its own."""
+"""What is measured."""
 
-import multiprocessing
-import sys
 from collections.abc import Mapping
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-import psutil
 from spacy.language import Language
 
 from ..config.settings import MAX_SENTENCE_WORDS
@@ -30,7 +25,7 @@ class Subject:
     parser: str = "depprobe"
     fast: bool = False
     language: str | None = None
-    overrides: Mapping[str, Any] = field(default_factory=dict)
+    overrides: Mapping[str, object] = field(default_factory=dict)
     gpu_id: int = -1
 
     def language_for(self, path: str | Path) -> str:
@@ -61,20 +56,3 @@ class Subject:
         split = spacy_split(self.language_for(path))
         sentences = list(Input(path, TextOptions()).sentences(split, MAX_SENTENCE_WORDS))
         return sentences[:: max(1, round(sum(map(len, sentences)) / words)) if words else 1]
-
-
-def fresh_process() -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn"))
-
-
-def peak_megabytes() -> float:
-    """The most memory this process has held."""
-    if sys.platform == "win32":
-        return psutil.Process().memory_info().peak_wset / 1e6
-    if sys.platform == "linux":
-        # getrusage would report the parent's peak if that is higher.
-        status = Path("/proc/self/status").read_text().partition("VmHWM:")[2]
-        return int(status.split()[0]) * 1024 / 1e6
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6

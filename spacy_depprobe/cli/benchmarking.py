@@ -1,40 +1,35 @@
 """``benchmark``."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..config.settings import PRECISIONS
 from ..report.tables import Table
 from ..system.errors import DepProbeError
-from .options import Arguments, add_command, add_json_option, count, given
+from .options import Arguments, Commands, add_command, add_json_option, count, given
 from .output import print_json, print_tables
 from .pipelines import add_pipeline_options
 
 if TYPE_CHECKING:
     from ..benchmark import Subject
 
-_Measured = tuple[dict[str, Any], list[Table]]
-_SPEED = {
-    "name": "",
-    "words_per_second": "words/s",
-    "ratio": "component is ×",
-    "peak_mb": "peak MB",
-}
-_COST = {"words": "words", "seconds": "seconds", "peak_mb": "peak MB"}
+_Measured = tuple[object, list[Table]]
+_MEMORY = {"peak_mb": "peak MB"}
+_SPEED = {"name": "", "words_per_second": "words/s", "ratio": "component is ×", **_MEMORY}
+_COST = {"words": "words", "seconds": "seconds", **_MEMORY}
 
 
-def _shares(result: dict[str, Any]) -> Table:
-    rows = [[name, 100 * share] for name, share in result["time_shares"].items()]
-    return Table(["stage", "% of time"], rows)
+def _shares(shares: dict[str, float]) -> Table:
+    return Table(["stage", "% of time"], [[name, 100 * share] for name, share in shares.items()])
 
 
 def _against_the_limit(args: Arguments, subject: "Subject") -> _Measured:
     from ..benchmark import measure_speed
 
     result = measure_speed(args.input, subject, **given(args, "words", "repeats", "stock_repeats"))
-    names = [name for name in ("component", "float32", "stock", "limit") if name in result]
-    rows = [{"name": name, **result[name]} for name in names]
+    entries = {name: result.get(name) for name in ("component", "float32", "stock", "limit")}
+    rows = [{"name": name, **entry} for name, entry in entries.items() if isinstance(entry, dict)]
     title = f"{result['words']:,} words, {result['precision']}, {result['hardware']}"
-    return result, [Table.of(rows, _SPEED, title, decimals=2), _shares(result)]
+    return result, [Table.of(rows, _SPEED, title, decimals=2), _shares(result["time_shares"])]
 
 
 def _raw_text(args: Arguments, subject: "Subject") -> _Measured:
@@ -46,7 +41,7 @@ def _raw_text(args: Arguments, subject: "Subject") -> _Measured:
     rows = [{"name": name, **x, **x.get("scores", {})} for name, x in result["pipelines"].items()]
     scores = {"upos": "UPOS", "lemmas": "lemmas", "las": "LAS"} if "scores" in rows[0] else {}
     title = f"{result['words']:,} words of raw text, {rows[0]['hardware']}"
-    return result, [Table.of(rows, _SPEED | scores, title, decimals=2), _shares(result)]
+    return result, [Table.of(rows, _SPEED | scores, title, 2), _shares(result["time_shares"])]
 
 
 def _scaling(args: Arguments, subject: "Subject") -> _Measured:
@@ -100,23 +95,13 @@ def benchmark(args: Arguments) -> None:
         print_tables(tables)
 
 
-def add_commands(commands: Any) -> None:
+def add_commands(commands: Commands) -> None:
     command = add_command(commands, "benchmark", benchmark)
     add, add_mode = command.add_argument, command.add_mutually_exclusive_group().add_argument
     add("input", metavar="FILE", help="CoNLL-U or plain text")
     add("--lang", metavar="CODE", help="default: from the file's name, or en")
-    add(
-        "--words",
-        type=count,
-        metavar="N",
-        help="use sentences spread over the file, about N words in all",
-    )
-    add(
-        "--repeats",
-        type=count,
-        metavar="N",
-        help="paired runs to take medians of (default: 3, or 1 with --corpus)",
-    )
+    add("--words", type=count, metavar="N", help="use about N words, from all over the file")
+    add("--repeats", type=count, metavar="N", help="paired runs (default: 3, or 1 with --corpus)")
     add("--stock-repeats", type=int, metavar="N", help="run the slow stock pipe in only N of them")
     add("--peer", metavar="PIPELINE", help="any spaCy pipeline, to time and score beside ours")
     add(
@@ -126,11 +111,7 @@ def add_commands(commands: Any) -> None:
         help="also the pipeline that runs the transformer, at these precisions",
     )
     add_mode("--raw", action="store_true", help="instead, time and score from raw text")
-    add_mode(
-        "--scaling",
-        action="store_true",
-        help="instead, time and memory at 1× and 10× for parse and train",
-    )
+    add_mode("--scaling", action="store_true", help="instead, parse and train at 1× and 10×")
     add_mode("--start-up", action="store_true", help="instead, the time to the first parse")
     add_mode(
         "--corpus",

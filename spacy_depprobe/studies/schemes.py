@@ -81,15 +81,8 @@ def _layer_gap(layer: int, a: Measurement, b: Measurement) -> Scores:
 def _tag_gaps(gold: Sequence[Sentence], a: _Scheme, b: _Scheme) -> Iterator[TagGap]:
     tags = numpy.array(flat(sentence.tags for sentence in gold))
     for tag, words in zip(*numpy.unique(tags, return_counts=True), strict=True):
-        uas_a, uas_b = (100 * float(scheme.found[tags == tag].mean()) for scheme in (a, b))
-        gap = uas_a - uas_b
-        yield {
-            "tag": str(tag),
-            "words": int(words),
-            "uas_a": uas_a,
-            "uas_b": uas_b,
-            "difference": gap,
-        }
+        x, y = (100 * float(scheme.found[tags == tag].mean()) for scheme in (a, b))
+        yield TagGap(tag=str(tag), words=int(words), uas_a=x, uas_b=y, difference=x - y)
 
 
 def _compare(pair: tuple[Treebank, Treebank], plan: Plan) -> SchemePair:

@@ -20,7 +20,6 @@ from ..analysis.schema import (
 )
 from ..config.settings import Settings
 from ..model.finding import find_model
-from ..model.storage import stored_parser
 from ..system.errors import DepProbeError, logger
 from ..system.files import write_text
 from ..treebank import Treebank
@@ -59,12 +58,11 @@ def _saved_models(
     plan: Plan, sources: Sequence[Treebank], folder: Path
 ) -> tuple[Plan, _Systems, list[ModelFacts]]:
     """Jobs for pipelines trained elsewhere, and a plan that reads the encoder as they do."""
-    paths = [find_model(folder / s.name).file(plan.settings.parser) for s in sources]
+    found = [find_model(folder / source.name) for source in sources]
     if plan.seeds[1:] or plan.max_sentences or plan.training_recipe != plan.settings.kind.recipe:
         logger.warning("The saved models are tested as they are: training options do not apply.")
-    own = replace(
-        plan.with_parser(stored_parser(paths[0])), seeds=plan.seeds[:1], max_sentences=None
-    )
+    own = replace(plan.with_parser(found[0].parser), seeds=plan.seeds[:1], max_sentences=None)
+    paths = (each.file(own.settings.parser) for each in found)
     jobs = [Job(own, (s,), own.seeds[0], path) for s, path in zip(sources, paths, strict=True)]
     models = facts_of(jobs)
     systems = {
@@ -154,15 +152,12 @@ def _leave_each_out(plan: Plan, systems: _Systems, targets: Sequence[Treebank]) 
     }
 
 
-def _table(result: TransferResult) -> Rows:
+def _table(result: TransferResult, metric: Metric) -> Rows:
     columns: dict[str, Matrix] = {name: result[name] for name in SCORE_NAMES if name in result}
     columns |= {f"{name}_spread": matrix for name, matrix in result.get("spread", {}).items()}
     columns |= {f"angle_{kind}": matrix for kind, matrix in result["angles"].items()}
     columns |= {"lang2vec": result["lang2vec"], "agreement": result.get("agreement", {})}
-    columns |= {
-        f"{result['metric']}_low": result["low"],
-        f"{result['metric']}_high": result["high"],
-    }
+    columns |= {f"{metric}_low": result["low"], f"{metric}_high": result["high"]}
     for source in result["sources"]:
         for target in result["targets"]:
             cells = {name: m.get(source, {}).get(target) for name, m in columns.items() if m}
@@ -223,5 +218,5 @@ def transfer(
         else:
             on_dev = (measure([by_seed], [])[0].as_mean() for by_seed in dev)
             result["dev"] = dict(zip(systems, on_dev, strict=True))
-        save_result(output, result, _table(result), predictions)
+        save_result(output, result, _table(result, plan.metric), predictions)
     return result

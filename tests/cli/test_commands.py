@@ -1,4 +1,4 @@
-"""parse, convert, train and benchmark."""
+"""parse, convert and train."""
 
 import json
 import shutil
@@ -19,7 +19,6 @@ from support import (
     without_trees,
 )
 
-from spacy_depprobe.benchmark.speed import STAGES
 from spacy_depprobe.corpora import pieces
 from spacy_depprobe.corpora.inputs import Input
 from spacy_depprobe.parsing import parser as parsing
@@ -185,16 +184,3 @@ def test_a_large_treebank_does_not_drown_a_small_one():
     sentences = read_sentences(TRAIN)
     small, large = TrainingData({"small": sentences, "large": sentences * 100}, []).quotas()
     assert large / small == pytest.approx(10, rel=0.01)
-
-
-def test_the_benchmark_accounts_for_its_time(cli, model):
-    result = json.loads(
-        cli("benchmark", TEST, "-m", model, "--repeats", 2, "--stock-repeats", 1, "--json").out
-    )
-    assert result["words"] == sum(map(len, read_sentences(TEST)))
-    assert result["operations_per_wordpiece"] == 2 * result["layers"][-1] * (
-        4 * 32 * 32 + 2 * 32 * 64
-    )
-    assert [len(result[name]["seconds"]) for name in ("component", "stock")] == [2, 1]
-    assert tuple(result["time_shares"]) == STAGES
-    assert all(result[name]["words_per_second"] > 0 for name in ("component", "stock", "limit"))

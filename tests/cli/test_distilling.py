@@ -1,7 +1,6 @@
 """`distill`, and the benchmark of its result from raw text."""
 
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import spacy
@@ -63,7 +62,7 @@ def test_distilling_refuses(cli, model, text, tmp_path):
 
 
 def test_the_benchmark_scores_what_it_times(cli, fast, model, tmp_path, monkeypatch):
-    monkeypatch.setattr(raw_text, "fresh_process", ThreadPoolExecutor)
+    monkeypatch.setattr(raw_text, "in_new_process", lambda task: task())
     result = json.loads(
         cli("benchmark", TEST, "-m", fast, "--peer", model, "--repeats", 1, "--json").out
     )

@@ -106,13 +106,11 @@ def transfer(result: TransferResult) -> Summary:
         f"Transfer with {result['parser']}",
         [table(name, result[metric]), best],
         [" ".join(_transfer_advice(result, choices))],
-        charts={
-            metric: HeatMap(f"{result['parser']}: test {name}", result[metric], sources, targets)
-        },
-        samples={
-            f"{t}, parsed from {s['source']}": s for t, s in result.get("samples", {}).items()
-        },
     )
+    title = f"{result['parser']}: test {name}"
+    summary.charts[metric] = HeatMap(title, result[metric], sources, targets)
+    for target, sample in result.get("samples", {}).items():
+        summary.samples[f"{target}, parsed from {sample['source']}"] = sample
     if result.get("low"):
         summary.details.append(table(f"{name} with intervals", scores))
     for other in METRICS:
