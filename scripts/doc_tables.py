@@ -203,8 +203,8 @@ def model_sweeps() -> Iterator[tuple[str, str, str, Any, Any]]:
             if not encoder.startswith("random:"):
                 twin = sweep.get("controls", {}).get("random")
                 twin = twin or sweeps[f"random:{encoder}", treebank]["layers"]
-                names = (path.parent.name, result["settings"]["pooling"], *short_names([treebank]))
-                yield (*names, sweep["layers"], twin)
+                pooling, [language] = result["settings"]["pooling"], short_names([treebank])
+                yield path.parent.name, pooling, language, sweep["layers"], twin
 
 
 def models() -> Rows:

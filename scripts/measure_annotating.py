@@ -72,6 +72,10 @@ def test_data(treebank: Treebank) -> list[Sentence]:
     return first(treebank.read("test"), 10_000)
 
 
+def shipped_model() -> ParsingModel:
+    return find_model(WEIGHTS).load(ARCPROBE, "xx")
+
+
 def learner(settings: Settings, seed: int, weights: str | None = None) -> Learner:
     start = find_model(weights) if weights else None
     return learner_for(settings, settings.kind.recipe, start, language="xx", seed=seed)
@@ -103,7 +107,7 @@ def correct_marked(model: ParsingModel, gold: Sentences) -> tuple[list[Sentence]
 def rounds(treebank: Treebank, way: str, seed: int) -> Iterator[dict[str, float]]:
     """Each round trains from the shipped weights, and selects with the last round's model."""
     pool, adapting = first(shuffled_text(treebank, seed), 20_000), learner(ARCPROBE, seed, WEIGHTS)
-    model, done, annotated = adapting.create([]), list[Sentence](), 0
+    model, done, annotated = shipped_model(), list[Sentence](), 0
     yield {"words": 0, "sentences": 0, "las": test_las(model, treebank)}
     # Random choice goes a round further, to show how many words it takes to catch up.
     for total in (*ROUNDS, 2 * ROUNDS[-1]) if way == "random" else ROUNDS:

@@ -8,7 +8,7 @@ import argparse
 import json
 import logging
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -31,8 +31,8 @@ from spacy_depprobe.treebank.languages import GENERAL
 from spacy_depprobe.weights.languages import SCORES_FILE, shipped_languages
 
 SHOWN = ("words", "sentences", "upos", "ufeats", "lemmas", "uas", "las")
-#: They also keep their encoders loaded for the next task.
-_STORES: dict[Any, FeatureStore] = {}
+#: A store also keeps its encoder loaded for the worker's next task.
+store_of = cache(FeatureStore)
 
 
 def measure(args: argparse.Namespace, task: tuple[str, str, str]) -> dict[str, Any]:
@@ -50,7 +50,7 @@ def measure(args: argparse.Namespace, task: tuple[str, str, str]) -> dict[str, A
             path = args.work / f"{part.settings.parser}-held-out{weights.SUFFIX}"
             setattr(part, attribute, load_weights(path, part.settings, language=GENERAL))
     model = parser.parsing_model
-    store = _STORES.setdefault(model.encoder, FeatureStore(model.encoder))
+    store = store_of(model.encoder)
     gold = Release(tuple(args.roots)).test(treebank)
     [parses] = predict([model], split_again(gold, nlp.tokenizer.splitter), store)
     scores = score_sentences(gold, parses)

@@ -43,7 +43,8 @@ def after_training(treebank: Treebank, size: int, *, adapt: bool) -> list[float]
 
 
 def measure(root: Path, output: Path) -> None:
-    treebanks, names = find_treebanks(root), shipped_names()
+    treebanks = find_treebanks(root)
+    names = [name for name in shipped_names() if name.startswith(("arcprobe", "depprobe"))]
     models = [shipped(name) for name in names]
     scores = {t.name: dict(zip(names, test_scores(models, t), strict=True)) for t in treebanks}
     adapting = {

@@ -1,7 +1,7 @@
 """Draw docs/images/speed.svg from the saved benchmark of whole pipelines."""
 
-import matplotlib
 from doc_tables import DOCS, PIPELINES, load
+from matplotlib import style, ticker
 from matplotlib.figure import Figure
 
 from spacy_depprobe.report.figures import COLOURS, FORMATS, STYLE
@@ -27,7 +27,7 @@ def draw() -> Figure:
         xlabel="Words a second on one CPU thread",
         ylabel="LAS",
     )
-    axes.xaxis.set_major_locator(matplotlib.ticker.LogLocator(subs=(1, 3)))
+    axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.minorticks_off()
     axes.margins(0.15)
@@ -35,5 +35,5 @@ def draw() -> Figure:
 
 
 if __name__ == "__main__":
-    with matplotlib.rc_context(STYLE):
+    with style.context(STYLE):
         draw().savefig(DOCS / "images" / "speed.svg", metadata=FORMATS["svg"])

@@ -11,7 +11,6 @@ import jinja2
 from ..analysis.results import STUDIES, find_results, read_result
 from ..analysis.schema import Result, Sample
 from ..system.errors import DepProbeError
-from ..system.files import checksum
 from ..system.outputs import Output
 from ..system.protection import Kind, protect_other_kinds
 from .arcs import draw_tree
@@ -39,17 +38,13 @@ class _Section(NamedTuple):
     reproduction: dict[str, list[str]]
 
 
-def _output(path: Path) -> Output:
-    """A file of the report, which is made again each time unless it has been edited."""
-    output = Output(path, [])
-    if path.is_file() and not output.receipt_file.exists():  # Earlier releases left no receipts.
-        protect_other_kinds(path, Kind[path.suffix[1:].upper()])
-        output.save_receipt([checksum(path)])
-    return output.check()
-
-
 def _save(path: Path, content: bytes) -> None:
-    with _output(path).writing() as partial:
+    """The report's files are made again each time, but never over one that has been edited."""
+    output = Output(path, [])
+    if not output.receipt_file.exists():  # Earlier releases left none.
+        protect_other_kinds(path, Kind[path.suffix[1:].upper()])
+        path.unlink(missing_ok=True)
+    with output.writing() as partial:
         partial.write_bytes(content)
 
 
@@ -103,7 +98,8 @@ def _section(folder: Path, file: Path) -> _Section:
 
 def write_report(folder: str | Path) -> Path:
     """Write ``folder/report.html``, its figures in ``figures`` and its tables in ``tables``."""
-    folder, page, sections = Path(folder), _output(Path(folder, "report.html")), []
+    folder, page, sections = Path(folder), Path(folder, "report.html"), []
+    protect_other_kinds(page, Kind.HTML)
     for file in (file for study in STUDIES for file in find_results(folder, study)):
         try:
             sections.append(_section(folder, file))
@@ -113,5 +109,5 @@ def write_report(folder: str | Path) -> Path:
         raise DepProbeError(f"{folder} holds no results: run a study with -o {folder} first")
     template = Path(__file__).with_name("page.html").read_text("utf-8")
     html = jinja2.Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    page.write_text(html.generate(sections=sections, format_cell=format_cell))
-    return page.path
+    _save(page, html.render(sections=sections, format_cell=format_cell).encode())
+    return page

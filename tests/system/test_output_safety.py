@@ -151,5 +151,6 @@ def test_a_report_replaces_only_its_own_files(cli, tmp_path):
         cli("report", tmp_path)
     for own in (min(tmp_path.glob("figures/*.pdf")), tmp_path / "report.html"):
         own.write_text(mine := "<!doctype html><title>My thesis</title>")
-        assert f"{own.name} has been edited" in cli("report", tmp_path, fails=True).err
+        error = cli("report", tmp_path, fails=True).err
+        assert own.name in error and "not replaced" in error
         assert own.read_text() == mine
