@@ -5,7 +5,6 @@ run side by side, each with --only. When all are there, the weights in the packa
 """
 
 import argparse
-import gc
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -194,7 +193,6 @@ def main() -> None:
     parser.add_argument("-g", "--gpu-id", type=int, default=-1)
     args = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    gc.set_threshold(100_000)  # Or it walks over millions of words, again and again.
     use_device(args.gpu_id)
     torch.backends.cuda.matmul.allow_tf32 = True
     release = Release(tuple(args.roots))

@@ -28,13 +28,12 @@ from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.encoder.opening import make_encoder
 from spacy_depprobe.model import ParsingModel, predict
 from spacy_depprobe.model.evaluation import evaluate_models
-from spacy_depprobe.model.finding import find_model
 from spacy_depprobe.report.charts import Curves, Points, lines
 from spacy_depprobe.report.figures import figure_files
 from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.system.files import read_json, write_json, write_text
 from spacy_depprobe.training import Learner, TrainingData, fit
-from spacy_depprobe.training.all_heads import learner_for
+from spacy_depprobe.training.job import plan_job
 from spacy_depprobe.treebank import Sentence, Treebank, open_treebank
 from spacy_depprobe.treebank.labels import ROOT, without_subtype
 from spacy_depprobe.treebank.marks import MARK
@@ -77,8 +76,7 @@ def shipped_model() -> ParsingModel:
 
 
 def learner(settings: Settings, seed: int, weights: str | None = None) -> Learner:
-    start = find_model(weights) if weights else None
-    return learner_for(settings, settings.kind.recipe, start, language="xx", seed=seed)
+    return plan_job([], settings, seed=seed, init_from=weights).learner()
 
 
 def trained(way: Learner, sentences: Sentences, dev: Sentences = ()) -> ParsingModel:

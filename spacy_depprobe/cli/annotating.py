@@ -11,7 +11,7 @@ from ..system.outputs import Output
 from ..treebank import open_treebank, read_conllu
 from ..treebank.faults import find_faults
 from ..treebank.writer import as_conllu
-from .learners import learner_from, open_treebanks, read_all
+from .learners import job_from, open_treebanks
 from .options import (
     Arguments,
     Commands,
@@ -81,8 +81,9 @@ def check(args: Arguments) -> None:
     from ..system.device import use_device
 
     use_device(args.gpu_id)
-    data, language = read_all(args, [replace(t, train=t.files, dev=()) for t in treebanks])
-    suspects = find_suspects(data, learner_from(args, language), folds=args.folds)
+    job = job_from(args, [replace(t, train=t.files, dev=()) for t in treebanks])
+    data = job.read(max_sentences=args.max_sentences, hold_out=False)
+    suspects = find_suspects(data, job.learner(), folds=args.folds)
     shown = suspects[: args.top]
     logger.info("The parser disputes %d arcs; these are the first %d.", len(suspects), len(shown))
     if page:
@@ -120,13 +121,13 @@ def add_commands(commands: Commands) -> None:
     add_parsing_options(command)
 
     command = add_command(commands, "check", check)
-    command.set_defaults(fast=False)
+    command.set_defaults(full=False, fast=False)
     add = command.add_argument
     add("treebanks", nargs="+", metavar="TREEBANK", help="a folder of CoNLL-U files, or one file")
     add("-o", "--output", metavar="PAGE.html", help="also draw both trees of each, on a page")
     add("--top", type=count, default=100, metavar="N", help="how many to list (default: 100)")
     add("--folds", type=fold_count, default=FOLDS, metavar="K", help=f"default: {FOLDS}")
-    add("--init-from", metavar="WEIGHTS", help="start from weights that never saw these trees")
+    add("--init-from", nargs=1, metavar="WEIGHTS", help="weights that never saw these trees")
     add("--lang", metavar="CODE", help="default: from the file names")
     add("--seed", type=int, metavar="N", help="default: 41")
     add_model_options(command, default_parser="arcprobe")

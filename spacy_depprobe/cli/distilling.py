@@ -1,13 +1,13 @@
 """``distill``."""
 
 from pathlib import Path
-from typing import Any
 
 from ..report.tables import Table
 from ..system.errors import logger
 from ..system.protection import protect_inputs
 from .options import (
     Arguments,
+    Commands,
     add_command,
     add_json_option,
     add_model_options,
@@ -60,7 +60,7 @@ def distill(args: Arguments) -> None:
         print_table(Table(["metric", title], list(scores.items()), decimals=2))
 
 
-def add_commands(commands: Any) -> None:
+def add_commands(commands: Commands) -> None:
     command = add_command(commands, "distill", distill)
     add = command.add_argument
     add("model", metavar="MODEL", help="the teacher: a saved pipeline, or a language's code")

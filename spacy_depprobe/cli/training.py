@@ -1,19 +1,20 @@
 """``train``, ``config`` and ``info``."""
 
+from argparse import ArgumentTypeError
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 from ..analysis.measurements import Estimate
 from ..config.files import names_segmenter
 from ..config.registry import COMPONENTS
 from ..config.settings import AUTO
 from ..report.tables import Table
-from ..system.errors import logger
+from ..system.errors import DepProbeError, logger
 from ..system.protection import protect_inputs
-from .learners import training_options, with_best_parser
+from .learners import job_from, open_treebanks, training_options
 from .options import (
     Arguments,
+    Commands,
     add_command,
     add_json_option,
     add_model_options,
@@ -24,18 +25,13 @@ from .output import print_json, print_tables
 
 def train(args: Arguments) -> None:
     """Train a parser on one or more treebanks, and save a spaCy pipeline."""
-    from ..pipeline.saving import check_replaceable
     from ..pipeline.training import train_pipeline
     from ..system.device import use_device
 
-    if args.full or args.fast:
-        args.default_parser = "spelling"
     protect_inputs(args.output, [args.config])
     use_device(args.gpu_id)
     if args.parser == AUTO:
-        protect_inputs(args.output, [*args.treebanks, args.init_from])
-        check_replaceable(args.output)
-        args = with_best_parser(args)
+        args = _with_best_parser(args)
     settings, recipe, seed = training_options(args)
     model = train_pipeline(
         args.treebanks,
@@ -49,6 +45,7 @@ def train(args: Arguments) -> None:
         full=args.full or bool(args.config and names_segmenter(Path(args.config))),
         fast=args.fast,
         folds=args.folds,
+        emphasis=dict(args.emphasis),
     )
     logger.info("Saved the pipeline to %s.", args.output)
     scores = model.about["dev_scores"]
@@ -68,6 +65,38 @@ def train(args: Arguments) -> None:
         rows = [[layer, *(shares[layer] for shares in mix.values())] for layer in model.layers]
         tables.append(Table(["layer", *mix], rows, "The learned mix", decimals=3))
     print_tables(tables)
+
+
+def _with_best_parser(args: Arguments) -> Arguments:
+    """The arguments with the flags that ``--parser auto`` chooses."""
+    from ..pipeline.training import check_output
+    from ..training.choosing import Choice, choose_parser
+    from ..training.job import plan_job
+
+    if args.config:
+        raise DepProbeError("Give --parser auto or --config, which names a parser, not both")
+    treebanks = open_treebanks(args)
+    asked = plan_job(
+        treebanks, language=args.lang, init_from=args.init_from, full=args.full, fast=args.fast
+    )
+    check_output(args.output, asked, args.treebanks)
+
+    def with_choice(choice: Choice) -> Arguments:
+        flags = choice._asdict() | {"full": args.full or choice.full, "lang": asked.language}
+        return Arguments(**vars(args) | flags)
+
+    data = asked.read(
+        max_sentences=args.max_sentences, hold_out=False, emphasis=dict(args.emphasis)
+    )
+    return with_choice(choose_parser(asked, data, lambda c: job_from(with_choice(c), treebanks)))
+
+
+def _factor(text: str) -> tuple[str, float]:
+    name, _, factor = text.rpartition("=")
+    try:
+        return Path(name).name, float(factor)
+    except ValueError:
+        raise ArgumentTypeError(f"expected a name and a number, as in a=2, not {text!r}") from None
 
 
 def config(args: Arguments) -> None:
@@ -96,7 +125,7 @@ def info(args: Arguments) -> None:
     )
 
 
-def add_commands(commands: Any) -> None:
+def add_commands(commands: Commands) -> None:
     command = add_command(commands, "train", train)
     add = command.add_argument
     add("treebanks", nargs="+", metavar="TREEBANK", help="a folder of CoNLL-U files, or one file")
@@ -107,8 +136,19 @@ def add_commands(commands: Any) -> None:
     add("--fast", action="store_true", help="as --full, with no transformer layer")
     add(
         "--init-from",
+        action="append",
+        default=[],
         metavar="WEIGHTS",
-        help="continue from a language's pipeline, shipped weights or a saved pipeline",
+        help="continue from a language's pipeline, shipped weights or a saved pipeline; if "
+        "repeated, each head continues from the first that has it",
+    )
+    add(
+        "--emphasis",
+        type=_factor,
+        action="append",
+        default=[],
+        metavar="TREEBANK=X",
+        help="multiply a treebank's share of training; may be repeated",
     )
     add("--embed-encoder", action="store_true", help="save the encoder too, for offline use")
     add(

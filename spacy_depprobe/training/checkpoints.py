@@ -1,5 +1,6 @@
 """What lets a job that was stopped go on, to the result that an unbroken one would give."""
 
+import hashlib
 import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ from ..heads.batch import Array
 from ..model import ParsingModel
 from ..model.packing import pack, unpack
 from ..system.cache import run_file
+from ..system.code import code_fingerprint
 from ..system.errors import DepProbeError, logger
 from ..system.files import atomic_file, digest
 
@@ -44,6 +46,16 @@ class Checkpoints:
         if error is None:
             for path in self._paths:
                 path.unlink(missing_ok=True)
+
+
+def model_fingerprint(model: ParsingModel) -> str:
+    """Stands for all that decides what a model predicts and learns: code, encoder and weights."""
+    weights = hashlib.sha256()
+    for _, weight in sorted(model.head.get_weights().items()):
+        weights.update(weight.tobytes())
+    encoder = model.encoder.fingerprint if model.layers else None
+    code = code_fingerprint(type(model.head))
+    return digest(code, encoder, vars(model.head.spec), weights.hexdigest())
 
 
 @dataclass

@@ -44,13 +44,21 @@ class TrainingData:
             if max_sentences is not None and max_sentences < len(own):
                 own = random.Random(0).sample(own, len(own))[:max_sentences]
             language = languages[index] if languages else ""
-            train[name] = in_language(own, language)
-            dev += in_language(own_dev, language)
+            train[name] = [replace(sentence, language=language) for sentence in own]
+            dev += [replace(sentence, language=language) for sentence in own_dev]
         return cls(train, dev)
 
     @property
     def sentences(self) -> list[Sentence]:
         return [sentence for treebank in self.train.values() for sentence in treebank]
+
+    def has(self, column: str) -> bool:
+        """Whether any training word has a value in a field of ``Sentence``."""
+        return any(sentence.has(column) for sentence in self.sentences)
+
+    def only(self, language: str) -> "TrainingData":
+        train = {name: own for name, own in self.train.items() if own[0].language == language}
+        return replace(self, train=train, dev=[s for s in self.dev if s.language == language])
 
     def with_emphasis(self, factors: Mapping[str, float]) -> "TrainingData":
         """``factors`` names treebanks, or languages for all of their treebanks."""
@@ -59,7 +67,7 @@ class TrainingData:
             found = [
                 name
                 for name, own in self.train.items()
-                if name == named or (own and own[0].language == named)
+                if name == named or own[0].language == named
             ]
             if not found:
                 raise DepProbeError(
@@ -86,10 +94,6 @@ class TrainingData:
             for treebank, quota in zip(self.train.values(), self.quotas(), strict=True)
             for index in numpy.resize(rng.permutation(len(treebank)), quota).tolist()
         ]
-
-
-def in_language(sentences: Iterable[Sentence], language: str) -> list[Sentence]:
-    return [replace(sentence, language=language) for sentence in sentences]
 
 
 def by_language(sentences: Iterable[Sentence]) -> dict[str, list[Sentence]]:

@@ -16,6 +16,7 @@ from ..heads.neural import NeuralHead
 from ..model import ParsingModel, VectorSource
 from ..model.evaluation import dev_scores
 from ..store.features import FeatureStore
+from ..treebank.scripts import in_latin_letters
 from ..treebank.sentence import Sentence
 from .checkpoints import Checkpoints
 from .data import TrainingData, by_language
@@ -75,6 +76,7 @@ def fit(
         else:
             scores, language_scores = _calibrate(model, examples.dev, vectors)
 
+    script = model.about.get("script") if model.reads_serbian_in_latin else None
     learnt_from = data if learner.segments else examples
     record_training(
         model,
@@ -86,6 +88,8 @@ def fit(
         still_improving=still_improving,
         dev_scores=scores,
     )
+    if script:
+        model.about["script"] = script
     if len(language_scores) > 1:
         model.about["dev_scores_by_language"] = language_scores
     return model
@@ -97,6 +101,8 @@ def prepare(
     """A model with room for all that the data has, and the examples that it will learn from."""
     settings, model = learner.settings, learner.earlier() if learner.earlier else None
     encoder = model.encoder if model else encoder or make_encoder(settings)
+    if model and model.reads_serbian_in_latin and _is_cyrillic(data.sentences):
+        del model.about["script"]  # From now on it reads each alphabet as it is written.
     if learner.segments:
         can_encode = model.layers if model else not encoder.reads_files and encoder.depth
         if settings.layers == () or not can_encode:
@@ -110,6 +116,10 @@ def prepare(
     if isinstance(model.head, NeuralHead):
         model.head.mixed_precision = learner.mixed_precision
     return model, usable_by(model.head, data)
+
+
+def _is_cyrillic(sentences: Sequence[Sentence]) -> bool:
+    return 2 * sum(in_latin_letters(s).words != s.words for s in sentences) > len(sentences)
 
 
 def stored_vectors(

@@ -3,9 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
 
-from ..config.settings import FOLDS
 from ..model import ParsingModel, VectorSource, predict
 from ..model.calibration import Calibration
 from ..scoring.metrics import bootstrap, count_correct, interval, percentages, scored_metrics
@@ -15,17 +13,19 @@ from .checkpoints import Checkpoints
 from .data import TrainingData
 from .fitting import Learner, Scores, fit, stored_vectors
 
-#: About a point of LAS can be told on this many words, since every parser gets the same ones.
-_ENOUGH_TO_COMPARE = 2000
 
-
-def _distinct(data: TrainingData) -> list[Words]:
+def distinct_sentences(data: TrainingData) -> list[Words]:
     return list(dict.fromkeys(s.words for s in data.sentences if s.has_heads))
 
 
-def split_into_folds(data: TrainingData, count: int, *, seed: int) -> list[TrainingData]:
-    """Each fold has a share of the training sentences as its dev data. Copies go together."""
-    distinct = _distinct(data)
+def split_into_folds(
+    data: TrainingData, count: int, *, seed: int, language: str | None = None
+) -> list[TrainingData]:
+    """Each fold has a share of the training sentences as its dev data. Copies go together.
+
+    Given a ``language``, those in others are never held out.
+    """
+    distinct = distinct_sentences(data.only(language) if language else data)
     if not 2 <= count <= len(distinct):
         raise DepProbeError(
             f"Cannot make {count} folds: there must be at least 2, and at most as many as there "
@@ -99,27 +99,14 @@ class HeldOut:
 
 
 def fit_with_folds(
-    learner: Learner, data: TrainingData, count: int, checkpoints: Checkpoints
+    learner: Learner, data: TrainingData, count: int, language: str, checkpoints: Checkpoints
 ) -> ParsingModel:
     """A model of all the data, with the scores and calibration that cross-validation gives."""
-    held_out = HeldOut.of(learner, split_into_folds(data, count, seed=learner.seed), checkpoints)
+    folds = split_into_folds(data, count, seed=learner.seed, language=language)
+    held_out = HeldOut.of(learner, folds, checkpoints)
     logger.info("Training %s on all the sentences.", learner.settings.parser)
     model = fit(learner, data, checkpoints=checkpoints)
     keep_subtypes, gold = model.head.spec.keep_subtypes, [s.tree for s in held_out.gold]
     model.calibration = Calibration.fit(gold, held_out.parses, keep_subtypes=keep_subtypes)
     model.about |= {"folds": count, "dev_scores": held_out.scores(keep_subtypes=keep_subtypes)}
     return model
-
-
-def compare(
-    learners: Sequence[Learner], data: TrainingData, checkpoints: Checkpoints
-) -> list[Scores]:
-    """Each learner's scores on the same folds, as few of them as hold enough words.
-
-    Subtypes do not count, since only some parsers have them.
-    """
-    count = max(2, min(FOLDS, len(_distinct(data))))
-    folds = split_into_folds(data, count, seed=learners[0].seed)
-    totals = accumulate(sum(map(len, fold.dev)) for fold in folds)
-    folds = folds[: 1 + sum(total < _ENOUGH_TO_COMPARE for total in totals)]
-    return [HeldOut.of(each, folds, checkpoints).scores(keep_subtypes=False) for each in learners]

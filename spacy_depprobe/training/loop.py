@@ -8,15 +8,14 @@ import numpy
 import torch
 from thinc.api import Adam
 
+from ..config.outputs import WORD_OUTPUTS
 from ..config.recipes import Recipe, Schedule, batches_per_epoch, epoch_batches
 from ..heads import Dropout
 from ..model import ParsingModel, VectorSource
-from ..system.code import code_fingerprint
 from ..system.errors import DepProbeError
-from ..system.files import digest
 from ..system.progress import progress_bar
 from ..treebank.sentence import Sentence
-from .checkpoints import Checkpoints, TrainingState
+from .checkpoints import Checkpoints, TrainingState, model_fingerprint
 from .data import TrainingData
 
 
@@ -43,7 +42,7 @@ def run_epochs(
         grad_clip=recipe.grad_clip,
         use_averages=False,
     )
-    path = checkpoints.path(_fingerprint(model, data), asdict(recipe), seed)
+    path = checkpoints.path(model_fingerprint(model), _data_fingerprint(data), asdict(recipe), seed)
     steps = recipe.epochs * per_epoch
     state = TrainingState(model, optimizer, Schedule(recipe.schedule, steps), path)
     state.resume()
@@ -93,15 +92,11 @@ def _remaining_batches(
     return batches[state.batch :]
 
 
-def _fingerprint(model: ParsingModel, data: TrainingData) -> str:
-    """Stands for the code, the encoder, the starting weights and the data."""
-    encoder = model.encoder.fingerprint if model.layers else None
-    content = hashlib.sha256()
-    for weight in model.head.get_weights().values():
-        content.update(weight.tobytes())
+def _data_fingerprint(data: TrainingData) -> str:
+    content = hashlib.sha256(repr(data.quotas()).encode())
     for sentences in (*data.train.values(), data.dev):
         for sentence in sentences:
-            content.update(repr((sentence, sentence.language)).encode())
+            columns = [getattr(sentence, output.field) for output in WORD_OUTPUTS]
+            content.update(repr((sentence, columns, sentence.language)).encode())
         content.update(b"\n")
-    code = code_fingerprint(type(model.head))
-    return digest(code, encoder, vars(model.head.spec), content.hexdigest(), data.quotas())
+    return content.hexdigest()

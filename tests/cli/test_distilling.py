@@ -8,7 +8,10 @@ from support import ENGLISH, TEST, TRAIN
 
 from spacy_depprobe.benchmark import Subject, corpus, raw_text
 from spacy_depprobe.cli import build_parser, main
-from spacy_depprobe.pipeline import distilling
+from spacy_depprobe.parsing.parser import TextParser
+from spacy_depprobe.pipeline.text_parser import text_parser
+from spacy_depprobe.training import TrainingData, distilling
+from spacy_depprobe.training.checkpoints import Checkpoints
 from spacy_depprobe.treebank import read_conllu
 from spacy_depprobe.treebank.text import running_text
 
@@ -34,21 +37,45 @@ def test_a_distilled_pipeline_runs_no_transformer(fast, encoded):
     nlp = spacy.load(fast)
     assert all(map(nlp("The dog barks.").has_annotation, ("DEP", "POS", "SENT_START")))
     assert nlp.lang == "en" and not encoded
-    learnt_from = nlp.get_pipe("spelling").parsing_model.about["treebanks"]
+    learnt_from = nlp.get_pipe("tagger_parser").parsing_model.about["treebanks"]
     assert list(learnt_from) == [ENGLISH.name, "model-labelled text"]
 
 
-def test_the_lessons_are_the_teachers_parses(cli, model, text, tmp_path, monkeypatch):
-    lessons = []
-    monkeypatch.setattr(distilling, "fit_heads", lambda data, *_, **__: (lessons.append(data), {}))
-    monkeypatch.setattr(distilling, "save_pipeline", lambda *_, **__: None)
-    distilling.distill_pipeline(spacy.load(model), [TRAIN], tmp_path / "fast")
+def taught_by(model, checkpoints):
+    teacher, no_gold = text_parser(spacy.load(model)), TrainingData({}, [])
+    return distilling.with_taught_text(no_gold, teacher, read_conllu(TRAIN), checkpoints)
+
+
+def test_the_training_data_is_the_teachers_parses_and_nothing_else(cli, model, tmp_path, cache):
+    data = taught_by(model, Checkpoints())
     cli("parse", TRAIN, "-m", model, "-o", tmp_path / "parsed.conllu")
     trees = [sentence.tree for sentence in read_conllu(tmp_path / "parsed.conllu")]
-    assert [sentence.tree for sentence in lessons[0].dev] == trees[::10]
+    assert [sentence.tree for sentence in data.dev] == trees[::10]
     del trees[::10]
-    assert [sentence.tree for sentence in lessons[0].sentences] == trees
-    assert not any(sentence.tags for sentence in lessons[0].sentences)
+    assert [sentence.tree for sentence in data.sentences] == trees
+    assert not any(sentence.tags or sentence.fine_tags for sentence in data.sentences)
+
+
+def test_a_stopped_job_does_not_parse_the_same_text_again(fast, model, cache, monkeypatch):
+    parse, blocks, stop_at = TextParser.parse, [], None
+
+    def counted(teacher, sentences):
+        if len(blocks) == stop_at:
+            raise KeyboardInterrupt
+        blocks.append(teacher)
+        return parse(teacher, sentences)
+
+    monkeypatch.setattr(distilling, "_BLOCK_WORDS", 40)
+    monkeypatch.setattr(TextParser, "parse", counted)
+    with Checkpoints() as checkpoints:
+        unbroken = taught_by(fast, checkpoints)
+    count, stop_at = len(blocks), len(blocks) + 2
+    with pytest.raises(KeyboardInterrupt), Checkpoints() as checkpoints:
+        taught_by(fast, checkpoints)
+    stop_at = None
+    assert taught_by(fast, Checkpoints()) == unbroken
+    assert len(blocks) == 2 * count
+    assert taught_by(model, Checkpoints()) != unbroken  # Another teacher's parses are its own.
 
 
 def test_distilling_refuses(cli, model, text, tmp_path):
@@ -56,7 +83,7 @@ def test_distilling_refuses(cli, model, text, tmp_path):
     for arguments, cause in [
         ((model, text, "-o", model), "would destroy the input"),
         ((model, tmp_path / "short.txt", "-o", tmp_path / "o"), "only 1 sentences"),
-        ((tmp_path / "none", text, "-o", tmp_path / "o"), "neither a saved pipeline"),
+        ((tmp_path / "none", text, "-o", tmp_path / "o"), "No model at"),
     ]:
         assert cause in cli("distill", *arguments, fails=True).err
 

@@ -116,7 +116,7 @@ def test_auto_chooses_the_best_start_and_says_so(cli, train, model, file, tmp_pa
     # One tiny step teaches nothing, so only weights that know English can score.
     idle = ["--set", "learn_rate=1e-9", "--set", "epochs=1"]
     said = train(DEV, "--init-from", model, *idle, parser="auto").err
-    assert f"Chose --parser arcprobe --init-from {model}." in said
+    assert f"Chose --parser arcprobe --init-from {model} --full." in said
     assert said.count("Held-out LAS") == 2
     assert "Not trying --parser arcprobe --init-from arcprobe-multilingual" in said
     assert "continued_from" in json.loads(cli("info", tmp_path / "model").out)

@@ -31,8 +31,3 @@ def test_it_learns_in_the_rows_that_are_read_and_no_others(data, mixed_precision
     table, scores = trained(data, mixed_precision=mixed_precision)
     assert 0 < table.any(axis=1).mean() < 0.1
     assert scores["upos"] > 90  # With no encoder, only the table tells words apart.
-
-
-def test_emphasis_multiplies_a_treebanks_share(data):
-    some = data.sentences[:20]
-    assert TrainingData({"a": some, "b": some}, [], {"a": 3}).quotas() == [30, 10]

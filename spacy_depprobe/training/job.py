@@ -1,0 +1,181 @@
+"""What a user asks for: the heads of one pipeline, each new or continued, on some treebanks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from ..config.files import DEFAULT_SEED
+from ..config.outputs import WORD_OUTPUTS
+from ..config.recipes import Recipe
+from ..config.registry import FAST_ENCODER
+from ..config.settings import AUTO, Settings
+from ..encoder.base import VECTORS_PREFIX
+from ..encoder.table import TABLE_PREFIX
+from ..model import ParsingModel
+from ..model.finding import FoundModel, find_model
+from ..system.errors import DepProbeError, logger
+from ..treebank import Treebank
+from ..treebank.languages import GENERAL
+from ..weights.languages import language_code, language_of_file, shipped_code
+from .checkpoints import Checkpoints
+from .data import TrainingData
+from .fitting import Learner, fit
+from .folds import fit_with_folds
+
+InitFrom = str | Path | Sequence[str | Path] | None
+
+
+@dataclass(frozen=True)
+class TrainingJob:
+    """Made by :func:`plan_job`. ``settings`` and ``recipe`` are the parser's."""
+
+    treebanks: Sequence[Treebank]
+    settings: Settings
+    recipe: Recipe
+    seed: int
+    language: str
+    #: Each head continues from the first of these that has weights for it.
+    starts: Sequence[FoundModel]
+    #: Whether the pipeline goes from raw text, and so has a segmenter and taggers too.
+    full: bool
+
+    def read(
+        self,
+        *,
+        max_sentences: int | None = None,
+        hold_out: bool = True,
+        emphasis: Mapping[str, float] | None = None,
+    ) -> TrainingData:
+        """Treebanks in other languages keep their own tags and lemmas, and give no dev data.
+
+        That needs one whose file names are in the pipeline's language. Otherwise all are.
+        """
+        named = [language_of_file(treebank.files[0]) for treebank in self.treebanks]
+        if self.language not in named or any(s.language != self.language for s in self.starts):
+            named = [None] * len(named)
+        languages = [language or self.language for language in named]
+        if helping := sorted(set(languages) - {self.language}):
+            logger.info(
+                "The parser, for %s, learns from %s too.", self.language, ", ".join(helping)
+            )
+        data = TrainingData.from_treebanks(
+            self.treebanks, languages=languages, max_sentences=max_sentences, hold_out=hold_out
+        )
+        return replace(data, dev=data.only(self.language).dev).with_emphasis(emphasis or {})
+
+    def fit(
+        self, data: TrainingData, checkpoints: Checkpoints, *, folds: int | None = None
+    ) -> tuple[ParsingModel, dict[str, ParsingModel]]:
+        """The parser, with every dev score; and a full pipeline's other heads, by name."""
+        if self.starts and not self.start_for(self.settings.parser):
+            logger.info("There is no %s to continue: it starts anew.", self.settings.parser)
+        if folds is None:
+            parser = fit(self.learner(), data, checkpoints=checkpoints)
+        else:
+            parser = fit_with_folds(self.learner(), data, folds, self.language, checkpoints)
+        others = {}
+        if self.full:
+            own_data = data.only(self.language)
+            for head in [*self._taggers(own_data), "segmenter"]:
+                learner = self._learner_beside(parser, head)
+                others[head] = fit(learner, own_data, checkpoints=checkpoints)
+                parser.about["dev_scores"] |= others[head].about["dev_scores"]
+        return parser, others
+
+    def start_for(self, head: str) -> FoundModel | None:
+        return next((start for start in self.starts if _has_weights(start, head)), None)
+
+    def learner(self) -> Learner:
+        """How the parser is trained."""
+        return self._learner(self.settings, self.recipe)
+
+    def _learner(self, settings: Settings, recipe: Recipe) -> Learner:
+        start = self.start_for(settings.parser)
+        if start is None:
+            return Learner(settings, recipe, self.seed)
+        # The data may add subtypes, and a segmenter that read layers can go on without them.
+        layers = None if settings.parser == "segmenter" else settings.layers
+        as_saved = replace(settings, keep_subtypes=None, layers=layers)
+        earlier = partial(start.load, as_saved, self.language)
+        return Learner(settings, settings.kind.adapted(recipe), self.seed, earlier)
+
+    def _learner_beside(self, parser: ParsingModel, head: str) -> Learner:
+        """Another head reads the parser's encoder, and follows a change in how long it trains."""
+        settings = self.settings.for_head(head)
+        if record := parser.record:
+            settings = replace(settings, encoder=record.name, revision=record.revision)
+        if head == "segmenter" and (settings.encoder or "").startswith(TABLE_PREFIX):
+            settings = Settings(parser=head, layers=())
+        asked, usual = vars(self.recipe), vars(self.settings.kind.recipe)
+        length = {n: asked[n] for n in ("epochs", "min_batches") if asked[n] != usual[n]}
+        return self._learner(settings, replace(settings.kind.recipe, **length))
+
+    def _taggers(self, data: TrainingData) -> list[str]:
+        """The heads for what the parser does not give, and the data or earlier weights have."""
+        wanted = (
+            output.head
+            for output in WORD_OUTPUTS
+            if output.part not in self.settings.kind.fills
+            and (self.start_for(output.head) or data.has(output.field))
+        )
+        return list(dict.fromkeys(wanted))
+
+
+def plan_job(
+    treebanks: Sequence[Treebank],
+    settings: Settings | None = None,
+    recipe: Recipe | None = None,
+    *,
+    seed: int = DEFAULT_SEED,
+    language: str | None = None,
+    init_from: InitFrom = None,
+    full: bool = False,
+    fast: bool = False,
+) -> TrainingJob:
+    """Fill in what was left out, and refuse what cannot be trained, before any slow work."""
+    if not init_from and settings and settings.weights != AUTO:
+        init_from = settings.weights
+    names = [init_from] if isinstance(init_from, str | Path) else init_from or ()
+    starts = [find_model(name, fast=fast) for name in names]
+    full = full or fast or any(start.is_complete for start in starts)
+    if settings is None:
+        usual = "spelling" if full else "depprobe"
+        settings = Settings(parser=starts[0].parser if starts else usual)
+    if fast:
+        encoder = TABLE_PREFIX + (settings.encoder or FAST_ENCODER).removeprefix(TABLE_PREFIX)
+        settings = replace(settings, encoder=encoder, layers=(0,), mix=False)
+    if settings.upstream is not None:
+        raise DepProbeError("A parser with an upstream transformer is trained by `spacy train`")
+    if seed < 0:
+        raise DepProbeError(f"The seed must not be negative, as {seed} is")
+    if full and (settings.encoder or "").startswith(VECTORS_PREFIX):
+        raise DepProbeError("A pipeline for raw text needs an encoder, not vectors from files")
+    language = language or _language_of(treebanks, starts)
+    language = language_code(language) if full else shipped_code(language) or language
+    job = TrainingJob(
+        treebanks, settings, recipe or settings.kind.recipe, seed, language, starts, full
+    )
+
+    heads = [settings.parser]
+    if full:
+        heads += ["segmenter", *(o.head for o in WORD_OUTPUTS if o.part not in settings.kind.fills)]
+    for start in starts:
+        if not any(job.start_for(head) is start for head in heads):
+            raise DepProbeError(
+                f"Nothing would continue from {start.name}, which holds weights for "
+                f"{start.parser}: the parser is {settings.parser}"
+            )
+    return job
+
+
+def _has_weights(start: FoundModel, head: str) -> bool:
+    """A tagger can also be taken out of a parser that tags."""
+    return head in start.files or (head == "tagger" and start.parser == "spelling")
+
+
+def _language_of(treebanks: Sequence[Treebank], starts: Sequence[FoundModel]) -> str:
+    """The one that the file names give. A name that gives none is in that of earlier weights."""
+    earlier = next((start.language for start in starts if start.language), GENERAL)
+    found = {language_of_file(treebank.files[0]) or earlier for treebank in treebanks}
+    return found.pop() if len(found) == 1 else GENERAL
