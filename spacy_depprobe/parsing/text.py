@@ -2,14 +2,13 @@
 
 import re
 import sys
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..system.errors import logger
-from ..treebank.characters import is_gap
+from ..treebank.characters import composed, is_gap
 from ..treebank.reader import too_long
 from ..treebank.sentence import Origin, Sentence
 from ..treebank.text import TokenSpan, sentence_at, with_marks, within_limit
@@ -87,7 +86,7 @@ class Text:
                 replace(self, lines=long_lines).sentences(split, max_words)
 
     def sentences(self, split: "Split", max_words: int, *, first_id: int = 1) -> list[Sentence]:
-        lines = [unicodedata.normalize("NFC", line) for _, line in self.lines]
+        lines = [composed(line) for _, line in self.lines]
         find = self._line_by_line if self.options.by_line else _running_text
         paragraphs = {row + 1 for row, line in enumerate(lines) if is_gap(line)}
         paragraphs |= set() if self.goes_on else {0}
