@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from unicodedata import normalize
 
 from filelock import FileLock, Timeout
 from tqdm import tqdm
@@ -39,7 +40,9 @@ class _File:
 
 def _id_prefix(file: Path) -> str:
     """``news:a.txt-`` for ``news/a.txt``. UD allows no space or slash in a ``sent_id``."""
-    escaped = re.sub(r"[%:\s]", lambda found: f"%{ord(found[0]):02X}", file.as_posix())
+    escaped = re.sub(
+        r"[%:\s\0-\x1f]", lambda found: f"%{ord(found[0]):02X}", normalize("NFC", file.as_posix())
+    )
     return escaped.replace("/", ":") + "-"
 
 

@@ -71,7 +71,8 @@ def _by_its_start(lines: Lines, source: str, field: str) -> tuple[str, Lines]:
         for name, start in _STARTS.items():
             if re.match(start, line.strip(" ")):
                 return name, chain(seen, lines)
-        if header_delimiter(line, field):
+        # Prose has a space after its commas, as in "Images, text, and more".
+        if (delimiter := header_delimiter(line, field)) and f"{delimiter} " not in line:
             return "csv", chain(seen, lines)
         size += len(line) + 100
         if (line.strip() and not line.startswith("#")) or size > MAX_LINE_CHARACTERS:

@@ -88,12 +88,13 @@ class Input:
         """Those of CoNLL-U as they are, and those of text unparsed."""
         count = 0
         for piece in self.pieces():
-            sentences = piece.sentences(split, max_words, first_id=count + 1)
-            count += len(sentences)
-            yield from sentences
+            for sentence in piece.sentences(split, max_words, first_id=count + 1):
+                count += 1
+                yield sentence
 
     def _cut(self, lines: Lines) -> Iterator[Piece]:
         options, lines = self.options, self._counted(lines)
+        pieces: Iterator[Piece]
         if self.format in RECORD_READERS:
             records = RECORD_READERS[self.format](lines, self.name, options.field)
             pieces = record_pieces(records, self.name, options)
@@ -110,7 +111,7 @@ class Input:
                 is_empty = False
                 yield piece
         if is_empty:
-            raise DepProbeError(f"{self.name}, line 1: the file is empty")
+            raise DepProbeError(f"{self.name}, line 1: the file is empty of text")
 
     def _counted(self, lines: Lines) -> Lines:
         self.bytes_read = 0

@@ -90,10 +90,10 @@ class Job:
         parser = self.parser(language, kept)
         sentences = piece.sentences(parser.split, parser.max_words)
         if self.keep:
-            sentences = list(map(without_settled_marks, sentences))
+            sentences = map(without_settled_marks, sentences)
         parses = parser.parse(sentences, tags=self.tags, keep=self.keep)
-        conllu = "".join(as_conllu(parse, confidence=self.confidence) for _, parse in parses)
-        return Parsed(conllu, 0 if isinstance(piece, ConlluPiece) else len(sentences))
+        written = [as_conllu(parse, confidence=self.confidence) for _, parse in parses]
+        return Parsed("".join(written), 0 if isinstance(piece, ConlluPiece) else len(written))
 
     def tasks(self, source: Input, *, skip: int = 0) -> Iterator[tuple[int, Task[Parsed]]]:
         """One for each piece, with the bytes of the file that it stands for."""

@@ -31,15 +31,11 @@ class TextPiece(Text):
     #: In a file of records, the name of the one that starts in each line.
     documents: dict[int, str] = field(default_factory=dict)
 
-    def sentences(self, split: "Split", max_words: int, *, first_id: int = 1) -> list[Sentence]:
-        sentences, names = (
-            super().sentences(split, max_words, first_id=first_id),
-            {**self.documents},
-        )
-        for place, sentence in enumerate(sentences):
-            if sentence.origin and (name := names.pop(sentence.origin.lines[0], None)):
-                sentences[place] = with_comment(sentence, f"newdoc id = {name}")
-        return sentences
+    def sentences(self, split: "Split", max_words: int, *, first_id: int = 1) -> Iterator[Sentence]:
+        names = dict(self.documents)
+        for sentence in super().sentences(split, max_words, first_id=first_id):
+            name = sentence.origin and names.pop(sentence.origin.lines[0], None)
+            yield with_comment(sentence, f"newdoc id = {name}") if name else sentence
 
 
 @dataclass(frozen=True)
@@ -56,9 +52,9 @@ class ConlluPiece:
             if len(sentence) > max_words:
                 raise too_long(sentence.where(), max_words)
 
-    def sentences(self, split: "Split", max_words: int, *, first_id: int = 1) -> list[Sentence]:
+    def sentences(self, split: "Split", max_words: int, *, first_id: int = 1) -> Iterator[Sentence]:
         self.check(split, max_words)
-        return self.given
+        return iter(self.given)
 
 
 Piece = TextPiece | ConlluPiece

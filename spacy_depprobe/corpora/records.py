@@ -16,6 +16,7 @@ _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"
 #: A table's header may lie under a title and empty rows.
 _LINES_TO_FIND_A_HEADER = 20
+_LONGEST_HEADER = 100_000
 _LINE_END = re.compile("\r\n?|\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -71,7 +72,8 @@ def _plain(name: str) -> str:
 
 
 def _header(line: str, delimiter: str) -> list[str]:
-    return list(map(_plain, next(csv.reader([line[:100_000]], delimiter=delimiter), [])))
+    reader = csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter, skipinitialspace=True)
+    return list(map(_plain, next(reader, [])))
 
 
 def header_delimiter(line: str, field: str) -> str | None:
@@ -91,7 +93,7 @@ def _rows(lines: Lines, source: str, delimiter: str) -> Iterator[tuple[int, list
             yield each[1] + "\n"
 
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    reader = csv.reader(noted(), delimiter=delimiter, strict=True)
+    reader = csv.reader(noted(), delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         try:
             if (row := next(reader, None)) is None:
@@ -110,13 +112,15 @@ def _rows(lines: Lines, source: str, delimiter: str) -> Iterator[tuple[int, list
 def read_table(lines: Lines, source: str, field: str) -> Iterator[Record]:
     """CSV or TSV. The header is the first row with the field's name; it shows the delimiter."""
     first = list(islice(lines, _LINES_TO_FIND_A_HEADER))
+    if not first:
+        return iter(())
     for place, (_, line) in enumerate(first):
         is_alone = _header(line, _NO_DELIMITER) == [_plain(field)]
         if delimiter := _NO_DELIMITER if is_alone else header_delimiter(line, field):
             rows = _rows(chain(first[place:], lines), source, delimiter)
             return _records(rows, source, _plain(field))
-    headers = [_header(line, each) for _, line in first[:1] for each in _DELIMITERS]
-    raise _no_such_field(f"{source}, line 1", field, max(headers, key=len, default=[]))
+    headers = [_header(first[0][1], delimiter) for delimiter in _DELIMITERS]
+    raise _no_such_field(f"{source}, line 1", field, max(headers, key=len))
 
 
 def _records(rows: Iterator[tuple[int, list[str]]], source: str, field: str) -> Iterator[Record]:

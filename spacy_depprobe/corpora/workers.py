@@ -21,7 +21,8 @@ from ..system.errors import DepProbeError, logger
 from ..system.limits import usable_cores, usable_memory
 from ..system.threads import children_on_one_thread
 
-Label, Result = TypeVar("Label"), TypeVar("Result")
+Label = TypeVar("Label")
+Result = TypeVar("Result")
 #: What a worker keeps from one task to the next, such as a loaded model. Each task is given it.
 Kept = dict[object, Any]
 Task = Callable[[Kept], Result]

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, chain
@@ -83,23 +84,21 @@ class Text:
             # Only a line of that many characters can have too many words.
             long_lines = [each for each in self.lines if len(each[1]) > max_words]
             if long_lines:
-                replace(self, lines=long_lines).sentences(split, max_words)
+                deque(replace(self, lines=long_lines).sentences(split, max_words), maxlen=0)
 
-    def sentences(self, split: "Split", max_words: int, *, first_id: int = 1) -> list[Sentence]:
+    def sentences(self, split: "Split", max_words: int, *, first_id: int = 1) -> Iterator[Sentence]:
         lines = [composed(line) for _, line in self.lines]
         find = self._line_by_line if self.options.by_line else _running_text
         paragraphs = {row + 1 for row, line in enumerate(lines) if is_gap(line)}
         paragraphs |= set() if self.goes_on else {0}
-        sentences = []
         for name, (row, text, tokens) in enumerate(find(lines, split, max_words), first_id):
             if self.options.raw:
                 # A treebank's forms hold all its text, and the official scorer wants ours to.
                 tokens = [with_marks(text, token) for token in tokens]
             origin = Origin(self.source, [self.lines[row][0]] * sum(map(_size, tokens)))
             sentence = sentence_at(text, tokens, name=str(name), origin=origin)
-            sentences.append(with_comment(sentence, "newpar") if row in paragraphs else sentence)
+            yield with_comment(sentence, "newpar") if row in paragraphs else sentence
             paragraphs.discard(row)
-        return sentences
 
     def _line_by_line(self, lines: Sequence[str], split: "Split", limit: int) -> Iterator[_Found]:
         texts, lines_split = [" ".join(line.splitlines()) for line in lines], 0

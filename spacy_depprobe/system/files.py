@@ -23,8 +23,7 @@ FORMAT_VERSION = 1
 PARTIAL_SUFFIX = ".partial"
 #: Several books. It bounds the memory that one line, cell or record of a file can take.
 MAX_LINE_CHARACTERS = 10_000_000
-#: A byte that is not UTF-8, or a NUL, which only binary files and UTF-16 have.
-_NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 _GZIP = b"\x1f\x8b"
 #: Each with its number in its file, and without its ending.
 Lines = Iterator[tuple[int, str]]
@@ -68,9 +67,10 @@ def read_lines(path: str | Path) -> Lines:
     with unzipped(path) as raw:
         text = io.TextIOWrapper(raw, encoding="utf-8", errors="surrogateescape")
         for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
-            if "\0" in line or (not line.isascii() and _NOT_TEXT.search(line)):
+            if "\0" in line or (not line.isascii() and _UNDECODED_BYTE.search(line)):
+                cause = " (it has a NUL, as UTF-16 and binary files do)" if "\0" in line else ""
                 raise DepProbeError(
-                    f"{source_name(path)}, line {number}: not UTF-8 text; save the file as UTF-8"
+                    f"{source_name(path)}, line {number}: not UTF-8 text{cause}; save it as UTF-8"
                 )
             if len(line := line.removesuffix("\n")) > MAX_LINE_CHARACTERS:
                 raise too_large(f"{source_name(path)}, line {number}", "the line")

@@ -32,13 +32,14 @@ def documents(path, **options):
         ("in.CSV", "\ufeff" + CSV.replace("\n", "\r\n")),
         ("in.csv", "sep=;\n" + TSV.replace("\t", ";")),
         ("in.csv", "Tickets in May,\n,\n" + CSV.replace("id,text", "ID, Text ,,") + ",\n\n"),
+        ("in.csv", TSV.replace("\t", ", ")),
         ("in.tsv", TSV),
         ("in.txt", TSV),
         ("in.jsonl", JSON_LINES),
         ("in.txt", "\n" + JSON_LINES),
         ("in.log", JSON_LINES),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_records_as_they_are_saved(tmp_path, name, text):
     (tmp_path / name).write_bytes(text.encode())
@@ -100,6 +101,14 @@ def test_an_endless_line_or_sentence_is_refused_in_little_memory(tmp_path, name,
         assert tracemalloc.get_traced_memory()[1] < 10**8
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    "text", ["Images, text, and more.", "[Laughs] Yes.", "{name} is here.", "<3 to all", "text"]
+)
+def test_prose_that_resembles_a_format_is_prose(tmp_path, text):
+    (tmp_path / "in.txt").write_text(f"{text}\nMore.")
+    assert Input(tmp_path / "in.txt", TextOptions()).format == "text"
 
 
 def test_format_text_is_the_way_round(cli, model, tmp_path):
