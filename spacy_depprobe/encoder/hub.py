@@ -4,8 +4,7 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import scan_cache_dir, snapshot_download
-from huggingface_hub.errors import CacheNotFound
+import huggingface_hub  # It imports each of its parts when that is first used.
 
 from ..system.errors import DepProbeError, logger
 
@@ -44,7 +43,7 @@ def one_line(error: BaseException) -> str:
 
 def _download(name: str, revision: str | None, *, cached_only: bool) -> Path:
     for weights in _WEIGHT_FILES:
-        folder = snapshot_download(
+        folder = huggingface_hub.snapshot_download(
             name,
             revision=revision,
             allow_patterns=[*_TEXT_FILES, weights],
@@ -59,8 +58,8 @@ def _download(name: str, revision: str | None, *, cached_only: bool) -> Path:
 def _fetched_by_commit(name: str) -> Path | None:
     """Such a download is filed under no branch, so the hub's client does not find it offline."""
     try:
-        repos = scan_cache_dir().repos
-    except CacheNotFound:
+        repos = huggingface_hub.scan_cache_dir().repos
+    except huggingface_hub.CacheNotFound:
         return None
     found = [
         (revision.last_modified, revision.snapshot_path)

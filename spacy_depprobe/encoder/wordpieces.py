@@ -111,6 +111,7 @@ class Wordpiecer:
         found = self._tokenizer.encode(words, is_pretokenized=True, add_special_tokens=False)
         pieces: list[list[int]] = [[] for _ in words]
         for word, piece in zip(found.word_ids, found.ids, strict=True):
+            assert word is not None  # Only special tokens have no word.
             pieces[word].append(piece)
         return dict(zip(spellings, pieces, strict=True))
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import huggingface_hub
 import pytest
 
-from spacy_depprobe.encoder import hub
 from spacy_depprobe.encoder.checkpoint import Checkpoint
 from spacy_depprobe.system.errors import DepProbeError
 
@@ -23,13 +22,17 @@ def downloads(tiny, tmp_path, monkeypatch):
         blob = repo / "blobs" / hashlib.sha256(file.read_bytes()).hexdigest()
         (snapshot / file.name).symlink_to(shutil.copy(file, blob))
 
+    real_download = huggingface_hub.snapshot_download
+
     def download(name, **options):
         if not options["local_files_only"]:
             raise OSError("401 Client Error.\n\nCannot access gated repo.")
-        return huggingface_hub.snapshot_download(name, cache_dir=tmp_path, **options)
+        return real_download(name, cache_dir=tmp_path, **options)
 
-    monkeypatch.setattr(hub, "snapshot_download", download)
-    monkeypatch.setattr(hub, "scan_cache_dir", partial(huggingface_hub.scan_cache_dir, tmp_path))
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    monkeypatch.setattr(
+        huggingface_hub, "scan_cache_dir", partial(huggingface_hub.scan_cache_dir, tmp_path)
+    )
     return repo
 
 

@@ -74,6 +74,7 @@ class BiLstm(nn.Module):
         sizes, rows = numpy.bincount(step), by_step if rows is None else rows[by_step]
         values = values.index_select(0, to_tensor(rows, values.device))
         for layer in self.layers:
+            assert isinstance(layer, nn.LSTM)
             if self.training and values.is_cpu:
                 values = train_both_ways(layer, values, sizes)
             else:
