@@ -137,8 +137,8 @@ def build(part: Part, release: Release, precision: str, work: Path) -> ParsingMo
     settings = part.settings
     if settings.encoder == MBERT:
         settings = replace(settings, precision=precision)
-    emphasis = {code: factor for code, factor in part.emphasis.items() if code in part.codes}
-    data = release.training_data(part.codes).with_emphasis(emphasis)
+    emphasis = {shipped_languages()[code].treebank: x for code, x in part.emphasis.items()}
+    data = replace(release.training_data(part.codes), emphasis=emphasis)
     learner = Learner(
         settings,
         replace(settings.kind.recipe, **part.recipe),

@@ -28,6 +28,7 @@ from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.encoder.opening import make_encoder
 from spacy_depprobe.model import ParsingModel, predict
 from spacy_depprobe.model.evaluation import evaluate_models
+from spacy_depprobe.model.finding import find_model
 from spacy_depprobe.report.charts import Curves, Points, lines
 from spacy_depprobe.report.figures import figure_files
 from spacy_depprobe.store.features import FeatureStore
@@ -76,7 +77,7 @@ def shipped_model() -> ParsingModel:
 
 
 def learner(settings: Settings, seed: int, weights: str | None = None) -> Learner:
-    return plan_job([], settings, seed=seed, init_from=weights).learner()
+    return plan_job([], settings, seed=seed, language="xx", init_from=weights).learner()
 
 
 def trained(way: Learner, sentences: Sentences, dev: Sentences = ()) -> ParsingModel:

@@ -11,7 +11,6 @@ from ..system.outputs import Output
 from ..treebank import open_treebank, read_conllu
 from ..treebank.faults import find_faults
 from ..treebank.writer import as_conllu
-from .learners import job_from, open_treebanks
 from .options import (
     Arguments,
     Commands,
@@ -23,6 +22,7 @@ from .options import (
 )
 from .output import print_json, print_table
 from .parsing import add_parsing_options, job_for, open_files, write
+from .training import job_from
 
 
 def select(args: Arguments) -> None:
@@ -72,8 +72,7 @@ def check(args: Arguments) -> None:
 
     Faults of format are listed instead, all at once, if there are any.
     """
-    treebanks = open_treebanks(args)
-    files = [file for treebank in treebanks for file in treebank.files]
+    files = [file for path in args.treebanks for file in open_treebank(path).files]
     page = Output(args.output, files).check() if args.output else None
     _require_sound_files(files)
     from ..annotation import find_suspects
@@ -81,8 +80,8 @@ def check(args: Arguments) -> None:
     from ..system.device import use_device
 
     use_device(args.gpu_id)
-    job = job_from(args, [replace(t, train=t.files, dev=()) for t in treebanks])
-    data = job.read(max_sentences=args.max_sentences, hold_out=False)
+    job = job_from(args)
+    data = replace(job, treebanks=[replace(t, train=t.files, dev=()) for t in job.treebanks]).read()
     suspects = find_suspects(data, job.learner(), folds=args.folds)
     shown = suspects[: args.top]
     logger.info("The parser disputes %d arcs; these are the first %d.", len(suspects), len(shown))
@@ -121,7 +120,6 @@ def add_commands(commands: Commands) -> None:
     add_parsing_options(command)
 
     command = add_command(commands, "check", check)
-    command.set_defaults(full=False, fast=False)
     add = command.add_argument
     add("treebanks", nargs="+", metavar="TREEBANK", help="a folder of CoNLL-U files, or one file")
     add("-o", "--output", metavar="PAGE.html", help="also draw both trees of each, on a page")

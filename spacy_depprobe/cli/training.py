@@ -3,6 +3,7 @@
 from argparse import ArgumentTypeError
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..analysis.measurements import Estimate
 from ..config.files import names_segmenter
@@ -11,7 +12,6 @@ from ..config.settings import AUTO
 from ..report.tables import Table
 from ..system.errors import DepProbeError, logger
 from ..system.protection import protect_inputs
-from .learners import job_from, open_treebanks, training_options
 from .options import (
     Arguments,
     Commands,
@@ -19,34 +19,51 @@ from .options import (
     add_json_option,
     add_model_options,
     fold_count,
+    resolve_model_options,
 )
 from .output import print_json, print_tables
+
+if TYPE_CHECKING:
+    from ..training.job import TrainingJob
+
+#: What the options of ``train`` are for a command that trains, and lacks them.
+_UNSET = {"full": False, "fast": False, "embed_encoder": False, "folds": None, "emphasis": ()}
+
+
+def job_from(args: Arguments, **changes: object) -> "TrainingJob":
+    """What ``train``, ``distill`` or ``check`` is to train, with ``changes`` to its arguments."""
+    from ..model.finding import find_model
+    from ..training.job import plan_job
+
+    args = Arguments(**_UNSET | vars(args) | changes)
+    if args.init_from:
+        args.default_parser = find_model(args.init_from[0], fast=args.fast).parser
+    elif args.full or args.fast:
+        args.default_parser = "spelling"
+    settings, recipe, seed = resolve_model_options(args)
+    job = plan_job(
+        args.treebanks,
+        replace(settings, embed_encoder=settings.embed_encoder or args.embed_encoder),
+        recipe,
+        seed=seed if args.seed is None else args.seed,
+        language=args.lang,
+        init_from=args.init_from,
+        full=args.full or bool(args.config and names_segmenter(Path(args.config))),
+        fast=args.fast,
+    )
+    emphasis = dict(args.emphasis)
+    return replace(job, max_sentences=args.max_sentences, folds=args.folds, emphasis=emphasis)
 
 
 def train(args: Arguments) -> None:
     """Train a parser on one or more treebanks, and save a spaCy pipeline."""
-    from ..pipeline.training import train_pipeline
+    from ..pipeline.training import train_and_save
     from ..system.device import use_device
 
     protect_inputs(args.output, [args.config])
     use_device(args.gpu_id)
-    if args.parser == AUTO:
-        args = _with_best_parser(args)
-    settings, recipe, seed = training_options(args)
-    model = train_pipeline(
-        args.treebanks,
-        args.output,
-        replace(settings, embed_encoder=settings.embed_encoder or args.embed_encoder),
-        recipe,
-        seed=seed,
-        language=args.lang,
-        init_from=args.init_from,
-        max_sentences=args.max_sentences,
-        full=args.full or bool(args.config and names_segmenter(Path(args.config))),
-        fast=args.fast,
-        folds=args.folds,
-        emphasis=dict(args.emphasis),
-    )
+    job = _best_job(args) if args.parser == AUTO else job_from(args)
+    model = train_and_save(job, args.output)
     logger.info("Saved the pipeline to %s.", args.output)
     scores = model.about["dev_scores"]
     if args.json:
@@ -56,7 +73,7 @@ def train(args: Arguments) -> None:
         [name, Estimate.of(scores, name) if args.folds else scores[name]]
         for name in scores
         if not name.endswith(("_low", "_high"))
-        and (settings.kind.labelled or name not in ("las", "rel_acc"))
+        and (model.head.kind.labelled or name not in ("las", "rel_acc"))
     ]
     heading = f"score over {args.folds} folds [95% interval]" if args.folds else "dev score"
     tables = [Table(["metric", heading], shown, decimals=2)]
@@ -67,28 +84,20 @@ def train(args: Arguments) -> None:
     print_tables(tables)
 
 
-def _with_best_parser(args: Arguments) -> Arguments:
-    """The arguments with the flags that ``--parser auto`` chooses."""
+def _best_job(args: Arguments) -> "TrainingJob":
     from ..pipeline.training import check_output
     from ..training.choosing import Choice, choose_parser
-    from ..training.job import plan_job
 
     if args.config:
         raise DepProbeError("Give --parser auto or --config, which names a parser, not both")
-    treebanks = open_treebanks(args)
-    asked = plan_job(
-        treebanks, language=args.lang, init_from=args.init_from, full=args.full, fast=args.fast
-    )
-    check_output(args.output, asked, args.treebanks)
+    asked = job_from(args, parser=None, set=[], rank=None)  # These may be another parser's.
+    check_output(args.output, asked)
 
-    def with_choice(choice: Choice) -> Arguments:
-        flags = choice._asdict() | {"full": args.full or choice.full, "lang": asked.language}
-        return Arguments(**vars(args) | flags)
+    def job_for(choice: Choice) -> "TrainingJob":
+        flags = choice._asdict() | {"full": args.full or choice.full}
+        return job_from(args, lang=asked.language, **flags)
 
-    data = asked.read(
-        max_sentences=args.max_sentences, hold_out=False, emphasis=dict(args.emphasis)
-    )
-    return with_choice(choose_parser(asked, data, lambda c: job_from(with_choice(c), treebanks)))
+    return choose_parser(asked, job_for)
 
 
 def _factor(text: str) -> tuple[str, float]:

@@ -11,13 +11,11 @@ from ..config.settings import Settings
 from ..corpora.inputs import Input
 from ..model import ParsingModel
 from ..parsing.text import TextOptions
-from ..training.checkpoints import Checkpoints
-from ..training.distilling import with_taught_text
+from ..system.protection import protect_inputs
+from ..training.distilling import Teacher
 from ..training.job import InitFrom, plan_job
-from ..treebank import open_treebank
-from .saving import save_pipeline
 from .text_parser import text_parser
-from .training import check_output
+from .training import train_and_save
 
 
 def distill_pipeline(
@@ -37,24 +35,16 @@ def distill_pipeline(
     The dev scores are on the treebanks' dev data. Without those, they are agreement with the
     teacher, and so are the confidences.
     """
-    labeller = text_parser(teacher)
-    opened = [open_treebank(path) for path in treebanks]
+    protect_inputs(output, texts)
+    parser = text_parser(teacher)
     job = plan_job(
-        opened,
+        treebanks,
         settings,
         recipe,
         seed=seed,
-        language=labeller.language,
+        language=parser.language,
         init_from=init_from,
         fast=True,
     )
-    check_output(output, job, [*texts, *treebanks])
-    sources = [Input(text, options or TextOptions()) for text in texts]
-    for source in sources:
-        source.check(labeller.split, labeller.max_words)
-    sentences = (s for each in sources for s in each.sentences(labeller.split, labeller.max_words))
-    with Checkpoints() as checkpoints:
-        data = with_taught_text(job.read(), labeller, sentences, checkpoints)
-        parser, others = job.fit(data, checkpoints)
-        save_pipeline(parser, job.settings, job.recipe, output, language=job.language, **others)
-    return parser
+    inputs = [Input(text, options or TextOptions()) for text in texts]
+    return train_and_save(job, output, Teacher(parser, inputs))

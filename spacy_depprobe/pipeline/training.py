@@ -1,18 +1,17 @@
 """From treebanks to a saved spaCy pipeline."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ..config.files import DEFAULT_SEED
 from ..config.recipes import Recipe
-from ..config.settings import MAX_SENTENCE_WORDS, Settings
+from ..config.settings import Settings
 from ..model import ParsingModel
-from ..system.errors import logger
 from ..system.protection import protect_inputs
 from ..training.checkpoints import Checkpoints
+from ..training.distilling import Teacher
 from ..training.job import InitFrom, TrainingJob, plan_job
-from ..treebank import open_treebank
-from ..treebank.languages import GENERAL
 from .saving import check_replaceable, save_pipeline
 
 
@@ -38,10 +37,8 @@ def train_pipeline(
     With ``folds``, the parser's scores are cross-validated, and no sentence is held out.
     ``emphasis`` multiplies the shares of training of the treebanks that it names.
     """
-    limit = settings.max_sentence_words if settings else MAX_SENTENCE_WORDS
-    opened = [open_treebank(path, max_words=limit, partial=True) for path in treebanks]
     job = plan_job(
-        opened,
+        treebanks,
         settings,
         recipe,
         seed=seed,
@@ -50,17 +47,24 @@ def train_pipeline(
         full=full,
         fast=fast,
     )
-    check_output(output, job, treebanks)
-    if job.language == GENERAL and not language:
-        logger.info("The file names give no one language: the pipeline's is xx. --lang sets it.")
-    data = job.read(max_sentences=max_sentences, hold_out=folds is None, emphasis=emphasis)
+    job = replace(job, max_sentences=max_sentences, folds=folds, emphasis=emphasis or {})
+    return train_and_save(job, output)
+
+
+def train_and_save(
+    job: TrainingJob, output: str | Path, teacher: Teacher | None = None
+) -> ParsingModel:
+    """The parser, once it is saved with the job's other heads. A ``teacher`` adds to the data."""
+    check_output(output, job)
     with Checkpoints() as checkpoints:
-        parser, others = job.fit(data, checkpoints, folds=folds)
+        data = teacher.add_parses(job.read(), checkpoints) if teacher else job.read()
+        parser, others = job.fit(data, checkpoints)
         save_pipeline(parser, job.settings, job.recipe, output, language=job.language, **others)
     return parser
 
 
-def check_output(output: str | Path, job: TrainingJob, inputs: Sequence[str | Path]) -> None:
+def check_output(output: str | Path, job: TrainingJob) -> None:
     """Refuse, before training, a folder where saving would destroy something."""
-    protect_inputs(output, [*inputs, job.settings.encoder, *(start.name for start in job.starts)])
+    files = [file for treebank in job.treebanks for file in treebank.files]
+    protect_inputs(output, [*files, job.settings.encoder, *(start.name for start in job.starts)])
     check_replaceable(output)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from ..weights.languages import shipped_code
 from .checkpoints import Checkpoints
 from .data import TrainingData
 from .fitting import Scores, prepare
-from .folds import HeldOut, distinct_sentences, split_into_folds
+from .folds import distinct_sentences, held_out_parses, scores_with_intervals, split_into_folds
 from .job import TrainingJob
 
 #: About a point of LAS can be told on this many words, since every parser gets the same ones.
@@ -36,14 +37,13 @@ class Choice(NamedTuple):
         return f"--parser {self.parser}{starts}" + " --full" * self.full
 
 
-def choose_parser(
-    asked: TrainingJob, data: TrainingData, job_for: Callable[[Choice], TrainingJob]
-) -> Choice:
-    """The best on ``data`` of the usual choices and the starts that were ``asked`` for.
+def choose_parser(asked: TrainingJob, job_for: Callable[[Choice], TrainingJob]) -> TrainingJob:
+    """The best of the usual choices and the starts that were ``asked`` for.
 
     Where the winner gives no tags, they come from a pipeline that does, or else from the data.
     ``job_for`` adds the user's other options to a choice.
     """
+    data = replace(asked, folds=FOLDS).read()
     own = [Choice(start.parser, (start.name,)) for start in asked.starts]
     has_tags = any(data.has(output.field) for output in word_outputs([TAGS]))
     jobs, refusals = dict[Choice, TrainingJob](), dict[Choice, DepProbeError]()
@@ -73,7 +73,7 @@ def choose_parser(
             with suppress(DepProbeError):  # Vectors from files cannot serve raw text.
                 best = best._replace(full=job_for(best._replace(full=True)).full)
     logger.info("Chose %s.", best)
-    return best
+    return job_for(best)
 
 
 def _usual_choices(data: TrainingData, language: str) -> list[Choice]:
@@ -99,8 +99,8 @@ def _best(jobs: dict[Choice, TrainingJob], data: TrainingData, language: str) ->
     with Checkpoints() as checkpoints:
         for choice, job in jobs.items():
             logger.info("Trying %s.", choice)
-            held_out = HeldOut.of(job.learner(), folds, checkpoints)
-            scores[choice] = held_out.scores(keep_subtypes=False)
+            gold, parses = held_out_parses(job.learner(), folds, checkpoints)
+            scores[choice] = scores_with_intervals(gold, parses, keep_subtypes=False)
     metric = "las" if all("las" in each for each in scores.values()) else "uas"
     ranked = sorted(scores, key=lambda choice: -scores[choice][metric])
     for choice in ranked:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy
 
-from ..system.errors import DepProbeError
 from ..treebank import Treebank
 from ..treebank.languages import GENERAL
 from ..treebank.sentence import Sentence
@@ -26,8 +25,8 @@ class TrainingData:
     def from_treebanks(
         cls,
         treebanks: Sequence[Treebank],
-        *,
         languages: Sequence[str] | None = None,
+        *,
         max_sentences: int | None = None,
         hold_out: bool = True,
     ) -> "TrainingData":
@@ -59,24 +58,6 @@ class TrainingData:
     def only(self, language: str) -> "TrainingData":
         train = {name: own for name, own in self.train.items() if own[0].language == language}
         return replace(self, train=train, dev=[s for s in self.dev if s.language == language])
-
-    def with_emphasis(self, factors: Mapping[str, float]) -> "TrainingData":
-        """``factors`` names treebanks, or languages for all of their treebanks."""
-        emphasis = dict(self.emphasis)
-        for named, factor in factors.items():
-            found = [
-                name
-                for name, own in self.train.items()
-                if name == named or own[0].language == named
-            ]
-            if not found:
-                raise DepProbeError(
-                    f"Cannot emphasise {named!r}: the treebanks are {', '.join(self.train)}"
-                )
-            if not 0 < factor < math.inf:
-                raise DepProbeError(f"The emphasis on {named} must be above 0, not {factor}")
-            emphasis |= {name: emphasis.get(name, 1) * factor for name in found}
-        return replace(self, emphasis=emphasis)
 
     def quotas(self) -> list[int]:
         """Sentences an epoch takes from each treebank: its share of words goes as √size."""

@@ -1,11 +1,12 @@
 """Training data from a teacher's parses of raw text."""
 
 import sys
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..config.outputs import WORD_OUTPUTS
+from ..corpora.inputs import Input
 from ..parsing.parser import TextParser
 from ..system.errors import DepProbeError
 from ..system.files import read_json, write_json
@@ -26,47 +27,51 @@ _FIELDS = [output.field for output in WORD_OUTPUTS]
 Parse = tuple[Sequence[int], Sequence[str], Sequence[Sequence[str]]]
 
 
-def with_taught_text(
-    gold: TrainingData, teacher: TextParser, sentences: Iterable[Sentence], checkpoints: Checkpoints
-) -> TrainingData:
-    """``gold``, and the teacher's parses as one more treebank, which gives dev data if none does.
+@dataclass(frozen=True)
+class Teacher:
+    parser: TextParser
+    texts: Sequence[Input]
 
-    A job that was stopped does not parse the same sentences again.
-    """
-    if not teacher.tree_model.head.kind.labelled:
-        raise DepProbeError("The teacher gives no labels: choose a parser that does")
-    fingerprint = [teacher.language, *map(model_fingerprint, teacher.models)]
-    taught: list[Sentence] = []
-    with progress_bar("Parsing", total=None, unit=" words") as bar:
-        for block in chunked(sentences, words=_BLOCK_WORDS, size=len):
-            path = checkpoints.path(fingerprint, [sentence.words for sentence in block])
-            try:
-                parses = read_json(path)["parses"]
-            except (FileNotFoundError, DepProbeError):
-                parses = _parse(teacher, block)
-                if teacher.run_whole is None:  # Other components have no fingerprint.
-                    write_json(path, {"parses": parses})
-            taught += (
-                _annotated(*pair, teacher.language) for pair in zip(block, parses, strict=True)
-            )
-            bar.update(sum(map(len, block)))
-    dev = gold.dev
-    if not dev:
-        if len(taught) < _FEWEST_SENTENCES:
-            raise DepProbeError(f"The text has only {len(taught)} sentences: give many more")
-        step = max(_FEWEST_SENTENCES, len(taught) // _HELD_OUT)
-        dev = taught[::step]
-        del taught[::step]
-    return replace(gold, train={**gold.train, "model-labelled text": taught}, dev=dev)
+    def add_parses(self, gold: TrainingData, checkpoints: Checkpoints) -> TrainingData:
+        """``gold``, with the parses as one more treebank, which gives dev data if none does."""
+        if not self.parser.tree_model.head.kind.labelled:
+            raise DepProbeError("The teacher gives no labels: choose a parser that does")
+        taught, dev = list(self._parses(checkpoints)), gold.dev
+        if not dev:
+            if len(taught) < _FEWEST_SENTENCES:
+                raise DepProbeError(f"The text has only {len(taught)} sentences: give many more")
+            step = max(_FEWEST_SENTENCES, len(taught) // _HELD_OUT)
+            dev = taught[::step]
+            del taught[::step]
+        return replace(gold, train={**gold.train, "model-labelled text": taught}, dev=dev)
+
+    def _parses(self, checkpoints: Checkpoints) -> Iterator[Sentence]:
+        """A job that was stopped does not parse the same sentences again."""
+        parser = self.parser
+        for text in self.texts:
+            text.check(parser.split, parser.max_words)
+        unparsed = (
+            s for text in self.texts for s in text.sentences(parser.split, parser.max_words)
+        )
+        fingerprint = [parser.language, *map(model_fingerprint, parser.models)]
+        with progress_bar("Parsing", total=None, unit=" words") as bar:
+            for block in chunked(unparsed, words=_BLOCK_WORDS, size=len):
+                path = checkpoints.path(fingerprint, [sentence.words for sentence in block])
+                try:
+                    parses = read_json(path)["parses"]
+                except (FileNotFoundError, DepProbeError):
+                    parses = _parse(parser, block)
+                    if parser.run_whole is None:  # Other components have no fingerprint.
+                        write_json(path, {"parses": parses})
+                for sentence, parse in zip(block, parses, strict=True):
+                    yield _annotated(sentence, parse, parser.language)
+                bar.update(sum(map(len, block)))
 
 
-def _parse(teacher: TextParser, block: Sequence[Sentence]) -> list[Parse]:
+def _parse(parser: TextParser, block: Sequence[Sentence]) -> list[Parse]:
     """From the words alone, whatever a CoNLL-U file had besides."""
-    parses = teacher.parse(Sentence(sentence.words) for sentence in block)
-    return [
-        (parse.tree.heads, parse.tree.labels, [getattr(parse, field) for field in _FIELDS])
-        for _, parse in parses
-    ]
+    parses = (parse for _, parse in parser.parse(Sentence(each.words) for each in block))
+    return [(p.tree.heads, p.tree.labels, [getattr(p, name) for name in _FIELDS]) for p in parses]
 
 
 def _annotated(sentence: Sentence, parse: Parse, language: str) -> Sentence:

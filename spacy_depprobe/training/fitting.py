@@ -76,7 +76,7 @@ def fit(
         else:
             scores, language_scores = _calibrate(model, examples.dev, vectors)
 
-    script = model.about.get("script") if model.reads_serbian_in_latin else None
+    reads_latin = model.reads_serbian_in_latin
     learnt_from = data if learner.segments else examples
     record_training(
         model,
@@ -88,8 +88,8 @@ def fit(
         still_improving=still_improving,
         dev_scores=scores,
     )
-    if script:
-        model.about["script"] = script
+    if reads_latin:
+        model.about["script"] = "Latn"
     if len(language_scores) > 1:
         model.about["dev_scores_by_language"] = language_scores
     return model
@@ -140,13 +140,12 @@ def _calibrate(
     if not dev:
         return {}, {}
     languages, language_scores = by_language(dev), {}
-    known = model.head.spec.survey.get("languages", {})
     if len(languages) > 1:
         for code, sentences in languages.items():
             model.calibrate(sentences, vectors)
             language_scores[code] = dev_scores(model, sentences, vectors)
-            if code in known and TREE in model.head.kind.fills:
-                known[code]["calibration"] = asdict(model.calibration)
+            if code in model.languages and TREE in model.head.kind.fills:
+                model.head.spec.survey["languages"][code]["calibration"] = asdict(model.calibration)
     model.calibrate(dev, vectors)
     return dev_scores(model, dev, vectors), language_scores
 

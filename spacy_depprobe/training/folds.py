@@ -2,13 +2,14 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..model import ParsingModel, VectorSource, predict
 from ..model.calibration import Calibration
 from ..scoring.metrics import bootstrap, count_correct, interval, percentages, scored_metrics
 from ..system.errors import DepProbeError, logger
 from ..treebank.sentence import Sentence, Words
+from ..treebank.trees import Tree
 from .checkpoints import Checkpoints
 from .data import TrainingData
 from .fitting import Learner, Scores, fit, stored_vectors
@@ -71,31 +72,25 @@ def _seen_earlier(model: ParsingModel) -> set[str]:
     return seen
 
 
-@dataclass(frozen=True)
-class HeldOut:
-    """Sentences, and their parses by models that did not train on them."""
+def held_out_parses(
+    learner: Learner, folds: Sequence[TrainingData], checkpoints: Checkpoints
+) -> tuple[list[Tree], list[Sentence]]:
+    """The gold trees of all the folds' dev sentences, and their parses."""
+    gold, parses = list[Tree](), list[Sentence]()
+    for model, sentences, vectors in held_out_models(learner, folds, checkpoints):
+        gold += [sentence.tree for sentence in sentences]
+        parses += predict([model], sentences, vectors)[0]
+    return gold, parses
 
-    gold: list[Sentence]
-    parses: list[Sentence]
 
-    @classmethod
-    def of(
-        cls, learner: Learner, folds: Sequence[TrainingData], checkpoints: Checkpoints
-    ) -> "HeldOut":
-        gold, parses = list[Sentence](), list[Sentence]()
-        for model, sentences, vectors in held_out_models(learner, folds, checkpoints):
-            gold += sentences
-            parses += predict([model], sentences, vectors)[0]
-        return cls(gold, parses)
-
-    def scores(self, *, keep_subtypes: bool) -> Scores:
-        """Each score, with its 95% interval over sentences as ``NAME_low`` and ``NAME_high``."""
-        gold, parses = ([s.tree for s in side] for side in (self.gold, self.parses))
-        counts, scores = count_correct(gold, parses, keep_subtypes=keep_subtypes), Scores()
-        for name in scored_metrics(counts):
-            low, high = interval(bootstrap([counts], metric=name)[0])
-            scores |= {name: percentages(counts)[name], f"{name}_low": low, f"{name}_high": high}
-        return scores
+def scores_with_intervals(gold: list[Tree], parses: list[Sentence], keep_subtypes: bool) -> Scores:
+    """Each score, with its 95% interval over sentences as ``NAME_low`` and ``NAME_high``."""
+    counts = count_correct(gold, [parse.tree for parse in parses], keep_subtypes=keep_subtypes)
+    scores = Scores()
+    for name in scored_metrics(counts):
+        low, high = interval(bootstrap([counts], metric=name)[0])
+        scores |= {name: percentages(counts)[name], f"{name}_low": low, f"{name}_high": high}
+    return scores
 
 
 def fit_with_folds(
@@ -103,10 +98,10 @@ def fit_with_folds(
 ) -> ParsingModel:
     """A model of all the data, with the scores and calibration that cross-validation gives."""
     folds = split_into_folds(data, count, seed=learner.seed, language=language)
-    held_out = HeldOut.of(learner, folds, checkpoints)
+    gold, parses = held_out_parses(learner, folds, checkpoints)
     logger.info("Training %s on all the sentences.", learner.settings.parser)
     model = fit(learner, data, checkpoints=checkpoints)
-    keep_subtypes, gold = model.head.spec.keep_subtypes, [s.tree for s in held_out.gold]
-    model.calibration = Calibration.fit(gold, held_out.parses, keep_subtypes=keep_subtypes)
-    model.about |= {"folds": count, "dev_scores": held_out.scores(keep_subtypes=keep_subtypes)}
+    subtypes = model.head.spec.keep_subtypes
+    model.calibration = Calibration.fit(gold, parses, keep_subtypes=subtypes)
+    model.about |= {"folds": count, "dev_scores": scores_with_intervals(gold, parses, subtypes)}
     return model

@@ -1,7 +1,8 @@
 """What a user asks for: the heads of one pipeline, each new or continued, on some treebanks."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from ..encoder.table import TABLE_PREFIX
 from ..model import ParsingModel
 from ..model.finding import FoundModel, find_model
 from ..system.errors import DepProbeError, logger
-from ..treebank import Treebank
+from ..treebank import Treebank, open_treebank
 from ..treebank.languages import GENERAL
 from ..weights.languages import language_code, language_of_file, shipped_code
 from .checkpoints import Checkpoints
@@ -39,48 +40,50 @@ class TrainingJob:
     starts: Sequence[FoundModel]
     #: Whether the pipeline goes from raw text, and so has a segmenter and taggers too.
     full: bool
+    #: Train on a sample of each treebank.
+    max_sentences: int | None = None
+    #: Score by cross-validation, and hold no sentence out of the final training.
+    folds: int | None = None
+    #: Factors on the shares of training of the treebanks that it names.
+    emphasis: Mapping[str, float] = field(default_factory=dict)
 
-    def read(
-        self,
-        *,
-        max_sentences: int | None = None,
-        hold_out: bool = True,
-        emphasis: Mapping[str, float] | None = None,
-    ) -> TrainingData:
+    def read(self) -> TrainingData:
         """Treebanks in other languages keep their own tags and lemmas, and give no dev data.
 
-        That needs one whose file names are in the pipeline's language. Otherwise all are.
+        If the file names put none in the pipeline's language, all are taken to be in it.
         """
         named = [language_of_file(treebank.files[0]) for treebank in self.treebanks]
         if self.language not in named or any(s.language != self.language for s in self.starts):
             named = [None] * len(named)
         languages = [language or self.language for language in named]
         if helping := sorted(set(languages) - {self.language}):
-            logger.info(
-                "The parser, for %s, learns from %s too.", self.language, ", ".join(helping)
-            )
+            logger.info("The parser learns from other languages too: %s.", ", ".join(helping))
         data = TrainingData.from_treebanks(
-            self.treebanks, languages=languages, max_sentences=max_sentences, hold_out=hold_out
+            self.treebanks, languages, max_sentences=self.max_sentences, hold_out=self.folds is None
         )
-        return replace(data, dev=data.only(self.language).dev).with_emphasis(emphasis or {})
+        for name, factor in self.emphasis.items():
+            if name not in data.train or not 0 < factor < math.inf:
+                raise DepProbeError(
+                    f"Cannot give {name} an emphasis of {factor}: the factor must be above 0, "
+                    f"and the treebanks are {', '.join(data.train)}"
+                )
+        return TrainingData(data.train, data.only(self.language).dev, self.emphasis)
 
     def fit(
-        self, data: TrainingData, checkpoints: Checkpoints, *, folds: int | None = None
+        self, data: TrainingData, checkpoints: Checkpoints
     ) -> tuple[ParsingModel, dict[str, ParsingModel]]:
         """The parser, with every dev score; and a full pipeline's other heads, by name."""
-        if self.starts and not self.start_for(self.settings.parser):
-            logger.info("There is no %s to continue: it starts anew.", self.settings.parser)
-        if folds is None:
-            parser = fit(self.learner(), data, checkpoints=checkpoints)
+        name, learner = self.settings.parser, self.learner()
+        if self.starts and not learner.earlier:
+            logger.info("There is no %s to continue: it starts anew.", name)
+        if self.folds is None:
+            parser = fit(learner, data, checkpoints=checkpoints)
         else:
-            parser = fit_with_folds(self.learner(), data, folds, self.language, checkpoints)
-        others = {}
-        if self.full:
-            own_data = data.only(self.language)
-            for head in [*self._taggers(own_data), "segmenter"]:
-                learner = self._learner_beside(parser, head)
-                others[head] = fit(learner, own_data, checkpoints=checkpoints)
-                parser.about["dev_scores"] |= others[head].about["dev_scores"]
+            parser = fit_with_folds(learner, data, self.folds, self.language, checkpoints)
+        others, data = {}, data.only(self.language)
+        for head in [*self._taggers(data), "segmenter"] if self.full else ():
+            others[head] = fit(self._learner_beside(parser, head), data, checkpoints=checkpoints)
+            parser.about["dev_scores"] |= others[head].about["dev_scores"]
         return parser, others
 
     def start_for(self, head: str) -> FoundModel | None:
@@ -123,7 +126,7 @@ class TrainingJob:
 
 
 def plan_job(
-    treebanks: Sequence[Treebank],
+    treebanks: Sequence[str | Path],
     settings: Settings | None = None,
     recipe: Recipe | None = None,
     *,
@@ -151,10 +154,12 @@ def plan_job(
         raise DepProbeError(f"The seed must not be negative, as {seed} is")
     if full and (settings.encoder or "").startswith(VECTORS_PREFIX):
         raise DepProbeError("A pipeline for raw text needs an encoder, not vectors from files")
-    language = language or _language_of(treebanks, starts)
+    limit = settings.max_sentence_words
+    opened = [open_treebank(path, max_words=limit, partial=True) for path in treebanks]
+    language = language or _language_of(opened, starts)
     language = language_code(language) if full else shipped_code(language) or language
     job = TrainingJob(
-        treebanks, settings, recipe or settings.kind.recipe, seed, language, starts, full
+        opened, settings, recipe or settings.kind.recipe, seed, language, starts, full
     )
 
     heads = [settings.parser]
@@ -178,4 +183,7 @@ def _language_of(treebanks: Sequence[Treebank], starts: Sequence[FoundModel]) ->
     """The one that the file names give. A name that gives none is in that of earlier weights."""
     earlier = next((start.language for start in starts if start.language), GENERAL)
     found = {language_of_file(treebank.files[0]) or earlier for treebank in treebanks}
-    return found.pop() if len(found) == 1 else GENERAL
+    if len(found) == 1 and GENERAL not in found:
+        return found.pop()
+    logger.info("The file names give no one language, so it is xx. --lang sets it.")
+    return GENERAL

@@ -8,7 +8,12 @@ from support import ENGLISH, TEST, TRAIN
 
 from spacy_depprobe.benchmark import Subject, corpus, raw_text
 from spacy_depprobe.cli import build_parser, main
+from spacy_depprobe.config.recipes import Recipe
+from spacy_depprobe.config.settings import Settings
+from spacy_depprobe.corpora.inputs import Input
 from spacy_depprobe.parsing.parser import TextParser
+from spacy_depprobe.parsing.text import TextOptions
+from spacy_depprobe.pipeline.distilling import distill_pipeline
 from spacy_depprobe.pipeline.text_parser import text_parser
 from spacy_depprobe.training import TrainingData, distilling
 from spacy_depprobe.training.checkpoints import Checkpoints
@@ -42,8 +47,8 @@ def test_a_distilled_pipeline_runs_no_transformer(fast, encoded):
 
 
 def taught_by(model, checkpoints):
-    teacher, no_gold = text_parser(spacy.load(model)), TrainingData({}, [])
-    return distilling.with_taught_text(no_gold, teacher, read_conllu(TRAIN), checkpoints)
+    teacher = distilling.Teacher(text_parser(spacy.load(model)), [Input(TRAIN, TextOptions())])
+    return teacher.add_parses(TrainingData({}, []), checkpoints)
 
 
 def test_the_training_data_is_the_teachers_parses_and_nothing_else(cli, model, tmp_path, cache):
@@ -76,6 +81,14 @@ def test_a_stopped_job_does_not_parse_the_same_text_again(fast, model, cache, mo
     assert taught_by(fast, Checkpoints()) == unbroken
     assert len(blocks) == 2 * count
     assert taught_by(model, Checkpoints()) != unbroken  # Another teacher's parses are its own.
+
+
+def test_distilling_from_python_scores_agreement_with_the_teacher(fast, tiny, tmp_path):
+    settings = Settings(parser="arcprobe", encoder=tiny)
+    model = distill_pipeline(spacy.load(fast), [TRAIN], tmp_path, settings, Recipe(epochs=1))
+    assert list(model.about["treebanks"]) == ["model-labelled text"]
+    assert {"las", "upos", "words"} <= set(model.about["dev_scores"])
+    assert spacy.load(tmp_path)("The dog barks.").has_annotation("DEP")
 
 
 def test_distilling_refuses(cli, model, text, tmp_path):

@@ -71,13 +71,13 @@ def test_other_languages_help_a_parser_but_lend_it_no_tags_or_dev_data(tmp_path)
     assert list(model.about["treebanks"]) == [ENGLISH.name, GERMAN.name]
     for fact in ("bundles", "lemmas"):
         assert model.head.morphology("en").facts[fact] == alone.head.morphology("en").facts[fact]
-    data = plan_job([open_treebank(ENGLISH), open_treebank(GERMAN)], language="en").read()
+    data = plan_job([ENGLISH, GERMAN], language="en").read()
     assert data.dev == open_treebank(ENGLISH).read("dev")
 
 
 @pytest.mark.parametrize("language", [None, "nl"])
 def test_treebanks_none_of_which_is_in_the_pipelines_language_are_all_taken_for_it(language):
-    job = plan_job([open_treebank(ENGLISH), open_treebank(GERMAN)], language=language)
+    job = plan_job([ENGLISH, GERMAN], language=language)
     assert {sentence.language for sentence in job.read().sentences} == {language or "xx"}
 
 
@@ -96,11 +96,9 @@ def test_each_language_gets_its_own_calibration_and_scores(tmp_path):
     assert stored != pytest.approx(model.calibration.head)
 
 
-def test_emphasis_multiplies_the_share_of_a_treebank_or_a_language():
-    some = [replace(sentence, language="en") for sentence in list(read_conllu(TRAIN))[:20]]
-    data = TrainingData({"a": some, "b": [replace(s, language="de") for s in some]}, [])
-    assert data.with_emphasis({"a": 3}).quotas() == [30, 10]
-    assert data.with_emphasis({"de": 3}).quotas() == [10, 30]
+def test_emphasis_multiplies_a_treebanks_share():
+    some = list(read_conllu(TRAIN))[:20]
+    assert TrainingData({"a": some, "b": some}, [], {"a": 3}).quotas() == [30, 10]
 
 
 def test_emphasis_on_the_command_line(cli, tiny, tmp_path):
