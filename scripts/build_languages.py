@@ -25,6 +25,7 @@ from spacy_depprobe.model import ParsingModel, load_weights, save_weights
 from spacy_depprobe.model.storage import stored_header
 from spacy_depprobe.system.device import use_device
 from spacy_depprobe.training import Learner, fit
+from spacy_depprobe.training.checkpoints import Checkpoints
 from spacy_depprobe.training.fitting import stored_vectors
 from spacy_depprobe.treebank.languages import GENERAL
 from spacy_depprobe.weights.languages import shipped_languages
@@ -113,9 +114,13 @@ PARTS = {
 }
 
 
+def _file(folder: Path, name: str) -> Path:
+    return folder / f"{name}{weights.SUFFIX}"
+
+
 def _earlier(name: str, settings: Settings, work: Path) -> ParsingModel:
     """An earlier part. One that read mBERT's layers is moved onto its table, if this one does."""
-    path, earlier = work / f"{name}{weights.SUFFIX}", PARTS[name].settings
+    path, earlier = _file(work, name), PARTS[name].settings
     if earlier.encoder == settings.encoder:
         return load_weights(path, settings)
     model, encoder = load_weights(path, earlier), make_encoder(settings)
@@ -133,8 +138,8 @@ def _earlier(name: str, settings: Settings, work: Path) -> ParsingModel:
     return ParsingModel(head, encoder, EncoderRecord.of(encoder), about=model.about)
 
 
-def build(part: Part, release: Release, precision: str, work: Path) -> ParsingModel:
-    settings = part.settings
+def build(name: str, release: Release, precision: str, work: Path) -> None:
+    part, settings = PARTS[name], PARTS[name].settings
     if settings.encoder == MBERT:
         settings = replace(settings, precision=precision)
     emphasis = {shipped_languages()[code].treebank: x for code, x in part.emphasis.items()}
@@ -147,41 +152,34 @@ def build(part: Part, release: Release, precision: str, work: Path) -> ParsingMo
         mixed_precision=precision == "bfloat16" and settings.parser != "segmenter",
         encoded_languages=HARD_TO_SEGMENT,
     )
-    model = fit(learner, data)
-    if part.codes == NOT_HELD_OUT and not learner.segments:
-        unseen = release.training_data(HELD_OUT).dev
-        model.calibrate(unseen, stored_vectors(model, unseen))
-    words = {name: sum(map(len, sentences)) for name, sentences in data.train.items()}
+    words = {treebank: sum(map(len, sentences)) for treebank, sentences in data.train.items()}
     if "zh" in part.codes:
         words[shipped_languages()["zh"].treebank] //= 2  # Each sentence is there in two scripts.
-    model.about |= {**ABOUT, "training_words": words}
-    return model
-
-
-def _calibrate_general(model: ParsingModel, work: Path) -> None:
-    """The general pipeline takes the calibration of the twin, on the languages that it lacks."""
-    twin = stored_header(work / f"spelling-held-out{weights.SUFFIX}")
-    model.head.spec.survey["languages"][GENERAL]["calibration"] = twin["calibration"]
-
-
-def _add_abbreviations(model: ParsingModel, release: Release) -> None:
-    train = dict(zip(ALL, release.training_data(ALL).train.values(), strict=True))
-    for code, facts in model.head.spec.survey["languages"].items():
-        facts["abbreviations"] = abbreviations(code, train.get(code, ()), train["en"])._asdict()
+    with Checkpoints() as checkpoints:
+        model = fit(learner, data, checkpoints=checkpoints)
+        if part.codes == NOT_HELD_OUT and not learner.segments:
+            unseen = release.training_data(HELD_OUT).dev
+            model.calibrate(unseen, stored_vectors(model, unseen))
+        model.about |= {**ABOUT, "training_words": words}
+        save_weights(model, _file(work, name), compact=True)
+    logging.info("%s: %s", name, model.about["dev_scores"])
 
 
 def ship(work: Path, release: Release) -> None:
     for name in (name for name in PARTS if not name.endswith(("-held-out", "-first"))):
-        source, target = (folder / f"{name}{weights.SUFFIX}" for folder in (work, weights.FOLDER))
-        if PARTS[name].settings not in (_PARSER, _SEGMENTER):
-            target.write_bytes(source.read_bytes())
-            continue
-        model = load_weights(source, PARTS[name].settings)
-        if PARTS[name].settings == _PARSER:
-            _calibrate_general(model, work)
-        else:
-            _add_abbreviations(model, release)
-        save_weights(model, target, compact=True)
+        settings = PARTS[name].settings
+        model = load_weights(_file(work, name), settings)
+        languages = model.head.spec.survey["languages"]
+        if settings == _PARSER:
+            # The general pipeline takes the twin's calibration, on the languages that it lacks.
+            twin = stored_header(_file(work, "spelling-held-out"))
+            languages[GENERAL]["calibration"] = twin["calibration"]
+        elif settings == _SEGMENTER:
+            train = dict(zip(ALL, release.training_data(ALL).train.values(), strict=True))
+            for code, facts in languages.items():
+                found = abbreviations(code, train.get(code, ()), train["en"])
+                facts["abbreviations"] = found._asdict()
+        save_weights(model, _file(weights.FOLDER, name), compact=True)
 
 
 def main() -> None:
@@ -196,12 +194,9 @@ def main() -> None:
     use_device(args.gpu_id)
     torch.backends.cuda.matmul.allow_tf32 = True
     release = Release(tuple(args.roots))
-    paths = {name: args.work / f"{name}{weights.SUFFIX}" for name in PARTS}
     for name in args.only or PARTS:
-        if not paths[name].exists():
-            model = build(PARTS[name], release, args.precision, args.work)
-            save_weights(model, paths[name], compact=True)
-            logging.info("%s: %s", name, model.about["dev_scores"])
+        if not _file(args.work, name).exists():
+            build(name, release, args.precision, args.work)
     if not args.only:
         ship(args.work, release)
 
