@@ -5,14 +5,16 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import fields, replace
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..config.recipes import Recipe
 from ..config.registry import MBERT, PARSERS
 from ..config.settings import AUTO, MAX_SENTENCE_WORDS, POOLINGS, PRECISIONS, Settings
 from ..corpora.formats import FORMATS
-from ..parsing.text import TextOptions
 from ..system.errors import DepProbeError
+
+if TYPE_CHECKING:
+    from ..parsing.text import TextOptions
 
 Arguments = argparse.Namespace
 Command = argparse.ArgumentParser
@@ -197,7 +199,9 @@ def add_text_options(command: Command) -> None:
     )
 
 
-def text_options(args: Arguments) -> TextOptions:
+def text_options(args: Arguments) -> "TextOptions":
+    from ..parsing.text import TextOptions
+
     return TextOptions(
         format=args.format,
         **given(args, "field", "raw"),

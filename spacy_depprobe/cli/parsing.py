@@ -4,13 +4,10 @@ import sys
 from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .. import __version__
-from ..corpora.folders import parse_folder
 from ..corpora.formats import RECORD_READERS
-from ..corpora.inputs import Input, files_in
-from ..corpora.parsing import Job, parse_file
-from ..corpora.workers import choose_workers
 from ..system.errors import DepProbeError, logger
 from ..system.files import checksum, digest, writing_to
 from ..system.outputs import Output
@@ -25,12 +22,18 @@ from .options import (
 )
 from .pipelines import add_pipeline_options, open_parser
 
+if TYPE_CHECKING:
+    from ..corpora.inputs import Input
+    from ..corpora.parsing import Job
+
 #: The arguments that change nothing in a file's parse.
 _NO_PART_IN_A_PARSE = ("input", "output", "jobs", "scheduler", "run", "command_line")
 
 
 def _settings(args: Arguments) -> str:
     """A model counts by its contents, since it may be trained again in the same place."""
+    from ..corpora.inputs import files_in
+
     named = {name: value for name, value in vars(args).items() if name not in _NO_PART_IN_A_PARSE}
     for name in ("model", "weights"):
         if named[name] and (path := Path(named[name])).exists():
@@ -39,7 +42,9 @@ def _settings(args: Arguments) -> str:
     return digest(__version__, named)
 
 
-def job_for(args: Arguments) -> Job:
+def job_for(args: Arguments) -> "Job":
+    from ..corpora.parsing import Job
+
     if args.raw and args.keep:
         raise DepProbeError("Give --keep or --raw, which drops the file's annotation, not both")
     return Job(
@@ -55,9 +60,11 @@ def job_for(args: Arguments) -> Job:
 
 
 def open_files(
-    args: Arguments, job: Job, copies: Sequence[Path] = ()
-) -> tuple[Input, Output | None]:
+    args: Arguments, job: "Job", copies: Sequence[Path] = ()
+) -> tuple["Input", Output | None]:
     """The one input, and the output unless that is stdout."""
+    from ..corpora.inputs import Input
+
     source = Input(args.input, job.options)
     if args.field and source.format not in RECORD_READERS:
         raise DepProbeError(
@@ -87,6 +94,10 @@ def parse(args: Arguments) -> None:
     With no --lang or model, each file's language is told from its text. A folder, or a file of
     records, is parsed on all cores; run again, a folder is resumed.
     """
+    from ..corpora.folders import parse_folder
+    from ..corpora.parsing import parse_file
+    from ..corpora.workers import choose_workers
+
     job = job_for(args)
     choose = partial(choose_workers, args.jobs, args.scheduler, on_gpu=args.gpu_id >= 0)
     if not Path(args.input).is_dir():

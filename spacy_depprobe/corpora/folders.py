@@ -40,9 +40,8 @@ class _File:
 
 def _id_prefix(file: Path) -> str:
     """``news:a.txt-`` for ``news/a.txt``. UD allows no space or slash in a ``sent_id``."""
-    escaped = re.sub(
-        r"[%:\s\0-\x1f]", lambda found: f"%{ord(found[0]):02X}", normalize("NFC", file.as_posix())
-    )
+    name = normalize("NFC", file.as_posix())
+    escaped = re.sub(r"[%:\s\0-\x1f]", lambda found: f"%{ord(found[0]):02X}", name)
     return escaped.replace("/", ":") + "-"
 
 
