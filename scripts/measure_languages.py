@@ -22,6 +22,7 @@ from spacy_depprobe.config.settings import PRECISIONS
 from spacy_depprobe.heads.morphology import missing_columns
 from spacy_depprobe.model import load_weights, predict
 from spacy_depprobe.model.storage import stored_header
+from spacy_depprobe.pipeline.opening import find_component
 from spacy_depprobe.scoring.aligned import score_sentences
 from spacy_depprobe.scoring.metrics import calibration_error
 from spacy_depprobe.store.features import FeatureStore
@@ -44,7 +45,7 @@ def measure(args: argparse.Namespace, task: tuple[str, str, str]) -> dict[str, A
     nlp: Any = spacy_depprobe.load(
         GENERAL if group == "held_out" else code, fast=is_fast, precision=precision
     )
-    parser = nlp.get_pipe("spelling")
+    parser = find_component(nlp)
     for part, attribute in ((nlp.tokenizer, "model"), (parser, "parsing_model")):
         if group == "held_out":
             path = args.work / f"{part.settings.parser}-held-out{weights.SUFFIX}"
