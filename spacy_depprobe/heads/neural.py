@@ -69,7 +69,7 @@ class NeuralHead(Head, Generic[Net]):
         with seeded(rng, self.device):
             network = self.build()
         weights = {name: value.detach().numpy() for name, value in network.named_parameters()}
-        self._network = network.to(self.device)
+        self._network, network.device = network.to(self.device), self.device
         return weights
 
     def learn(self, batch: Batch, dropout: Dropout | None) -> float:
@@ -116,9 +116,9 @@ class NeuralHead(Head, Generic[Net]):
     def predict(self, batch: Batch) -> list[Sentence]:
         import torch
 
-        vectors, _ = self._read_tensor(batch, None)
-        with torch.no_grad():
-            return self.fill(self._loaded_network(None), batch, vectors)
+        network, (vectors, _) = self._loaded_network(None), self._read_tensor(batch, None)
+        with torch.inference_mode():
+            return self.fill(network, batch, vectors)
 
     def language_numbers(self, network: Net, numbers: Ints) -> Ints:
         """In training on several languages, some are hidden, to teach what serves any other."""
@@ -142,7 +142,9 @@ class NeuralHead(Head, Generic[Net]):
         return self._tensor(array).requires_grad_(backprop is not None), backprop
 
     def _loaded_network(self, dropout: Dropout | None) -> Net:
-        network = self._network.train(dropout is not None)
+        network, is_training = self._network, dropout is not None
+        if network.training != is_training:
+            network.train(is_training)
         network.dropout_rate = dropout.rate if dropout else 0.0
         for name, weight in network.named_parameters():
             held = self._tensor(self.get_param(name))

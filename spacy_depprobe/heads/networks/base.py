@@ -28,12 +28,13 @@ class Network(nn.Module):
     """A head's torch side. Its ``vectors`` are ``[words, width]``, or None with no encoder."""
 
     dropout_rate = 0.0
+    device = CPU
 
     def drop(self, values: Tensor) -> Tensor:
         return _dropped(values, self.dropout_rate) if self.training else values
 
     def tensor(self, array: NDArray[numpy.generic]) -> Tensor:
-        return to_tensor(array, next(self.parameters()).device)
+        return to_tensor(array, self.device)
 
 
 class ParserNetwork(Network):
