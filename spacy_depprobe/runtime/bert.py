@@ -21,6 +21,13 @@ def _normalised(values: Tensor, norm: Affine, epsilon: float) -> Tensor:
     return functional.layer_norm(values, norm.weight.shape, *norm, epsilon)
 
 
+def _position_vectors(ids: Tensor, model: BertWeights) -> Tensor:
+    if model.padding_id is None:
+        return model.positions[: ids.shape[1]]
+    is_counted = ids != model.padding_id
+    return model.positions[is_counted.cumsum(dim=1) * is_counted + model.padding_id]
+
+
 class _FloatBlock:
     """Products are in ``dtype``. The sums that pass from block to block stay in float32."""
 
@@ -68,7 +75,8 @@ class Bert:
     def __call__(self, batch: PaddedBatch) -> list[Tensor]:
         """``[sentences, pieces, width]`` for the embeddings, and then for each block."""
         model = self._model
-        summed = functional.embedding(to_tensor(batch.ids, model.pieces.device), model.pieces)
-        summed.add_(model.token_type).add_(model.positions[: batch.ids.shape[1]])
+        ids = to_tensor(batch.ids, model.pieces.device)
+        summed = functional.embedding(ids, model.pieces).add_(model.token_type)
+        summed += _position_vectors(ids, model)
         embeddings = _normalised(summed, model.norm, model.epsilon)
         return [embeddings, *self._run_blocks(embeddings, batch)]

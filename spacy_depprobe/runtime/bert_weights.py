@@ -30,8 +30,9 @@ class Block(NamedTuple):
 
 class BertWeights(NamedTuple):
     pieces: Tensor
-    #: Row 0 is for a sentence's first piece.
     positions: Tensor
+    #: RoBERTa's family numbers positions from this id, and skips the pieces that have it.
+    padding_id: int | None
     #: What is added to every piece of a first sentence.
     token_type: Tensor | float
     norm: Affine
@@ -90,10 +91,10 @@ def bert_weights(
 
     is_distilled = config.model_type == "distilbert"
     stack, *parts = _DISTILBERT if is_distilled else _BERT
-    first_position = config.pad_token_id + 1 if config.model_type in _ROBERTAS else 0
     return BertWeights(
         pieces=table("word", config.vocab_size),
-        positions=table("position", config.max_position_embeddings)[first_position:],
+        positions=table("position", config.max_position_embeddings),
+        padding_id=config.pad_token_id if config.model_type in _ROBERTAS else None,
         token_type=0.0 if is_distilled else table("token_type", config.type_vocab_size)[0],
         norm=affine("embeddings.LayerNorm"),
         blocks=[Block(*(affine(f"{stack}.{n}.{part}") for part in parts)) for n in range(depth)],

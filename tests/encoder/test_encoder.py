@@ -56,6 +56,14 @@ def test_a_layer_of_the_cut_model_is_that_layer_of_the_whole_one(family, layer):
     )
 
 
+def test_the_padding_piece_in_a_text_has_the_position_that_transformers_gives_it(tmp_path):
+    encoder, words = TransformerEncoder(make_encoder(tmp_path, "xlm-roberta")), ("a", "\t1", "dog")
+    found = encoder.encode([words], [DEPTH])[DEPTH]
+    ids = torch.from_numpy(encoder.lay_out([words]).batches[0].ids)
+    expected = encoder.load([DEPTH])(ids).last_hidden_state[0, 1:-1].detach()
+    numpy.testing.assert_allclose(found, expected, atol=1e-4)
+
+
 def test_every_word_of_a_long_sentence_is_encoded_in_context(family):
     encoder, words = (
         TransformerEncoder(family),
