@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ..parsing.text import Text, TextOptions, with_comment
+from ..parsing.text import Text, TextOptions
 from ..system.errors import DepProbeError, logger
 from ..system.files import Lines
 from ..treebank.chunks import chunked
 from ..treebank.reader import require_text, too_long
 from ..treebank.sentence import Sentence
-from ..treebank.text import running_text, starts_paragraph
+from ..treebank.text import running_text, starts_paragraph, with_comment
 from .records import Record
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from ..system.errors import logger
 from ..treebank.characters import composed, is_gap
 from ..treebank.reader import too_long
 from ..treebank.sentence import Origin, Sentence
-from ..treebank.text import TokenSpan, sentence_at, with_marks, within_limit
+from ..treebank.text import TokenSpan, sentence_at, with_comment, with_marks, within_limit
 
 if TYPE_CHECKING:
     from .splitting import Split
@@ -114,7 +114,3 @@ class Text:
             message = "In lines %d to %d of %s, those split for being over %d words: %d."
             first, last = self.lines[0][0], self.lines[-1][0]
             logger.warning(message, first, last, self.source, limit, lines_split)
-
-
-def with_comment(sentence: Sentence, comment: str) -> Sentence:
-    return replace(sentence, other_lines=((0, f"# {comment}"), *sentence.other_lines))

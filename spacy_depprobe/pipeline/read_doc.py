@@ -10,7 +10,7 @@ from ..config.outputs import ALL_PARTS, WORD_OUTPUTS
 from ..system.errors import DepProbeError
 from ..treebank.labels import ROOT, UNSPECIFIED
 from ..treebank.sentence import FileWords, Sentence, Words
-from ..treebank.text import sentence_at
+from ..treebank.text import follows_blank_line, sentence_at, with_comment
 from ..treebank.trees import BLANK, NO_HEAD, Tree, find_defect
 from .extensions import DOC_ROOT, Word, fused_entry, words_of
 from .segmentation import Segment, head_indices, segment, starts_between_trees
@@ -51,7 +51,10 @@ class DocReader:
         """With their text, spaces and multiword tokens too."""
         text = self.doc.text
         for number, found in enumerate((each for each in segments if each.words), start=first_id):
-            written = sentence_at(text, found.written_tokens(self.doc), name=str(number))
+            tokens = found.written_tokens(self.doc)
+            written = sentence_at(text, tokens, name=str(number))
+            if follows_blank_line(text, tokens[0][0]):
+                written = with_comment(written, "newpar")
             yield written.with_outputs(rooted(self.sentence(found)), ALL_PARTS)
 
     def _head(self, token: int, words: dict[int, int]) -> int:

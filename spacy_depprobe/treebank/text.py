@@ -1,6 +1,7 @@
 """From sentences to the raw text that they were made from, and back."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import regex
 
@@ -12,12 +13,23 @@ TokenSpan = tuple[int, int, Words]
 _GAP = regex.compile(f"[{regex.escape(GAP_CHARACTERS)}]*")
 #: Read backwards, so that a text's opening gap is not read again for every sentence.
 _OPENING_GAP = regex.compile(rf"\A{_GAP.pattern}", regex.REVERSE)
+_GAP_BEFORE = regex.compile(_GAP.pattern, regex.REVERSE)
 _MARKS_AFTER = regex.compile(rf"[{DIRECTION_MARKS}]*(?: +[{DIRECTION_MARKS}]+(?!\S))*")
 _NEW_PARAGRAPH = regex.compile(r"#\s*new(doc|par)\b")
 
 
 def starts_paragraph(sentence: Sentence) -> bool:
     return any(_NEW_PARAGRAPH.match(line) for _, line in sentence.other_lines)
+
+
+def follows_blank_line(text: str, start: int) -> bool:
+    """Whether a token starts a paragraph, as the first of a text does."""
+    gap = _GAP_BEFORE.match(text, 0, start)
+    return gap.start() == 0 or len(regex.findall(r"\r\n?|\n", gap[0])) > 1
+
+
+def with_comment(sentence: Sentence, comment: str) -> Sentence:
+    return replace(sentence, other_lines=((0, f"# {comment}"), *sentence.other_lines))
 
 
 def running_text(sentences: Iterable[Sentence]) -> str:

@@ -65,7 +65,7 @@ def test_noun_chunks_under_another_vocabulary(doc):
 
 def test_a_span_is_its_sentences_or_its_subtree(doc):
     twice = shipped("fr")(f"Il pleut. {FRENCH}")
-    assert to_conllu(list(twice.sents)[1]) == to_conllu(doc)
+    assert to_conllu(list(twice.sents)[1]) == to_conllu(doc).removeprefix("# newpar\n")
     assert rows(doc[2:4]) == ["de de ADP 3 case", "le le DET 3 det", "village village NOUN 0 root"]
     with pytest.raises(DepProbeError, match="several heads outside the span"):
         to_conllu(doc[3:6])
@@ -73,3 +73,8 @@ def test_a_span_is_its_sentences_or_its_subtree(doc):
 
 def test_the_output_is_in_nfc():
     assert "\tcafé\t" in to_conllu(shipped("fr")("Un cafe\u0301 noir."))
+
+
+def test_paragraphs_are_marked(nlp):
+    sentences = to_conllu(nlp("Dogs bark. Cats nap.\r\nIt rains.\r\n \r\nWe left.")).split("\n\n")
+    assert [each.startswith("# newpar") for each in sentences[:-1]] == [True, False, False, True]

@@ -23,7 +23,6 @@ from spacy_depprobe import to_conllu
 from spacy_depprobe.cli import main
 from spacy_depprobe.config.registry import head_class
 from spacy_depprobe.parsing import splitting
-from spacy_depprobe.parsing import text as text_module
 from spacy_depprobe.pipeline.corpus import read_examples
 from spacy_depprobe.treebank.characters import GAP_CHARACTERS
 
@@ -165,7 +164,6 @@ def test_a_long_text_is_split_as_a_short_one_is(full, saved, cli, tmp_path, monk
     (tmp_path / "in.txt").write_text(text)
     expected = to_conllu(full(text))
     monkeypatch.setattr(splitting, "_WINDOW", 330)
-    monkeypatch.setattr(text_module, "_BLOCK_CHARACTERS", 300)
     assert expected.count("# text") == 90
     assert to_conllu(full(text)) == expected == cli("parse", tmp_path / "in.txt", "-m", saved).out
 
