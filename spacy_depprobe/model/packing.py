@@ -8,25 +8,28 @@ from typing import Any
 
 import numpy
 import safetensors.numpy
+from numpy.typing import NDArray
 
 from ..system.errors import DepProbeError
 from ..system.files import check_version
 
+#: Of any type of number.
+Array = NDArray[Any]
 WEIGHTS_VERSION = 2
 _SCALES = "#scales"
 #: Matrices smaller than this are left as they are by :func:`quantise`.
 _SMALL = 4096
 
 
-def _checksum(arrays: Mapping[str, Any], header: Mapping[str, Any]) -> int:
+def _checksum(arrays: Mapping[str, Array], header: Mapping[str, object]) -> int:
     value = zlib.crc32(json.dumps(header, sort_keys=True).encode())
     for name in sorted(arrays):
-        contents: Any = numpy.ascontiguousarray(arrays[name])
+        contents = numpy.ascontiguousarray(arrays[name]).data
         value = zlib.crc32(contents, zlib.crc32(name.encode(), value))
     return value
 
 
-def pack(arrays: Mapping[str, Any], header: Mapping[str, Any]) -> bytes:
+def pack(arrays: Mapping[str, Array], header: Mapping[str, object]) -> bytes:
     header = json.loads(json.dumps({**header, "format_version": WEIGHTS_VERSION}))
     text = json.dumps({**header, "checksum": _checksum(arrays, header)}, sort_keys=True)
     return safetensors.numpy.save(dict(arrays), metadata={"spacy_depprobe": text})
@@ -36,7 +39,7 @@ def not_weights(source: str | Path) -> DepProbeError:
     return DepProbeError(f"{source} is damaged, or is not a spacy-depprobe weights file")
 
 
-def unpack(data: bytes, source: str | Path) -> tuple[dict[str, Any], dict[str, Any]]:
+def unpack(data: bytes, source: str | Path) -> tuple[dict[str, Array], dict[str, Any]]:
     try:
         arrays = safetensors.numpy.load(data)
         metadata = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]
@@ -51,8 +54,11 @@ def unpack(data: bytes, source: str | Path) -> tuple[dict[str, Any], dict[str, A
     return arrays, header
 
 
-def quantise(weights: Mapping[str, Any]) -> dict[str, Any]:
-    """Matrices in 8 bits with a scale for each row; hashed tables, which bear more noise, in 4."""
+def quantise(weights: Mapping[str, Array], *, lossy: bool) -> dict[str, Array]:
+    """Matrices in 8 bits with a scale for each row; hashed tables, which bear more noise, in 4.
+
+    Unless ``lossy``, only those that come back exactly, as any that were stored so before do.
+    """
     arrays = dict(weights)
     for name, matrix in weights.items():
         if matrix.ndim == 2 and matrix.size >= _SMALL:
@@ -60,6 +66,8 @@ def quantise(weights: Mapping[str, Any]) -> dict[str, Any]:
             top = 7 if in_nibbles else 127
             scales = (numpy.abs(matrix).max(axis=1, keepdims=True) / top).astype(numpy.float16)
             levels = (matrix / numpy.where(scales > 0, scales, 1)).round().clip(-top, top)
+            if not lossy and not numpy.array_equal(levels * scales, matrix):
+                continue
             arrays[name], arrays[name + _SCALES] = levels.astype(numpy.int8), scales
             if in_nibbles:
                 raised = (levels + 8).astype(numpy.uint8)
@@ -67,7 +75,7 @@ def quantise(weights: Mapping[str, Any]) -> dict[str, Any]:
     return arrays
 
 
-def dequantise(arrays: Mapping[str, Any]) -> dict[str, Any]:
+def dequantise(arrays: Mapping[str, Array]) -> dict[str, Array]:
     weights = {name: array for name, array in arrays.items() if not name.endswith(_SCALES)}
     for name, levels in weights.items():
         if name + _SCALES in arrays:

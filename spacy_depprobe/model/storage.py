@@ -29,9 +29,11 @@ _LANGUAGE = "language/"
 def model_to_bytes(
     model: ParsingModel, *, embed_encoder: bool = False, compact: bool = False
 ) -> bytes:
-    """A fine-tuned encoder exists nowhere else, so it is always embedded."""
-    arrays: dict[str, Any] = model.head.get_weights()
-    arrays = quantise(arrays) if compact else arrays
+    """``compact`` rounds the weights to few bits. Those that are so already stay small anyway.
+
+    A fine-tuned encoder exists nowhere else, so it is always embedded.
+    """
+    arrays = quantise(model.head.get_weights(), lossy=compact)
     survey = dict(model.head.spec.survey)
     for code, facts in survey.pop("languages", {}).items():
         text = json.dumps(facts, ensure_ascii=False, separators=(",", ":"))
@@ -68,7 +70,7 @@ def model_from_bytes(
     calibration = header["calibration"]
     if packed:
         codes = [known_code(packed, language)] if language else list(packed)
-        facts = {code: json.loads(zlib.decompress(packed[code])) for code in codes}
+        facts = {code: json.loads(zlib.decompress(packed[code].data)) for code in codes}
         stored["survey"]["languages"] = facts
         if language:
             calibration = facts[codes[0]].pop("calibration", calibration)
