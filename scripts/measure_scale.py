@@ -24,7 +24,7 @@ FACTORS = (100, 0.01)
 
 
 def rescale(folder: Path, factor: float) -> None:
-    for path in folder.iterdir():
+    for path in folder.glob("*.hdf5"):
         with h5py.File(path, "r+") as file:
             for dataset in file.values():
                 dataset[...] *= numpy.float32(factor)
