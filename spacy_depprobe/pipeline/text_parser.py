@@ -29,10 +29,12 @@ _TEXTS_IN_A_ZONE = 256
 def text_parser(nlp: Language) -> TextParser:
     own = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, DependencyProbe)]
     is_ours = len(own) == len(nlp.pipeline)
-    segmenter = nlp.tokenizer if isinstance(nlp.tokenizer, SegmentingTokenizer) else None
+    split: Split = partial(_split_by_rule, nlp)
+    if isinstance(nlp.tokenizer, SegmentingTokenizer):
+        split = nlp.tokenizer.splitter
     return TextParser(
         language=language_of_pipeline(nlp),
-        split=segmenter.splitter if segmenter else partial(_split_by_rule, nlp),
+        split=split,
         models=[pipe.parsing_model for pipe in own],
         max_words=find_component(nlp).settings.max_sentence_words,
         run_whole=None if is_ours else partial(_through_docs, nlp),
