@@ -1,7 +1,6 @@
 """``embed``."""
 
 from pathlib import Path
-from typing import Any
 
 from ..config.registry import MBERT
 from ..config.settings import MAX_SENTENCE_WORDS, POOLINGS, Settings
@@ -10,7 +9,15 @@ from ..system.outputs import Output
 from ..treebank import find_treebanks
 from ..treebank.reader import read_conllu, require_text
 from ..treebank.sentence import Words
-from .options import Arguments, JoinLists, add_command, add_running_options, given, numbers
+from .options import (
+    Arguments,
+    Commands,
+    JoinLists,
+    add_command,
+    add_running_options,
+    given,
+    numbers,
+)
 
 
 def _files(path: Path) -> list[Path]:
@@ -32,7 +39,8 @@ def embed(args: Arguments) -> None:
     """
     from ..encoder.hdf5 import vectors_file
     from ..encoder.opening import make_encoder
-    from ..store.exporting import check_space, write_vectors
+    from ..store.exporting import write_vectors
+    from ..store.features import require_space
     from ..system.device import use_device
 
     sources: dict[Path, Path] = {}
@@ -46,7 +54,8 @@ def embed(args: Arguments) -> None:
     encoder = make_encoder(Settings(**given(args, "encoder", "revision", "pooling", "precision")))
     layers = sorted(set(args.layers or range(encoder.depth + 1)))
     encoder.check_layers(layers)
-    check_space(Path(args.output), values=words * len(layers) * encoder.width)
+    size = 4 * words * len(layers) * encoder.width
+    require_space(Path(args.output), size, "choose fewer --layers, or another disk")
     for path, output in outputs.items():
         with output.writing() as partial:
             write_vectors(encoder, _read(path, args), layers, partial)
@@ -56,7 +65,7 @@ def embed(args: Arguments) -> None:
         logger.info("The files number their layers from 0: %s.", places)
 
 
-def add_commands(commands: Any) -> None:
+def add_commands(commands: Commands) -> None:
     command = add_command(commands, "embed", embed)
     add = command.add_argument
     add("inputs", nargs="+", metavar="INPUT", help="a CoNLL-U file, or a folder of treebanks")

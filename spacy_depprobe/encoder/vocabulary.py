@@ -21,7 +21,8 @@ class Vocabulary:
         tokenizer = Tokenizer.from_buffer(files["tokenizer.json"])
         config = json.loads(files["tokenizer_config.json"])
         ids = {key: tokenizer.token_to_id(config[key]) for key in SPECIAL_TOKENS if config.get(key)}
-        return cls(tokenizer, int(config["model_max_length"]), ids)
+        special = {key: piece for key, piece in ids.items() if piece is not None}
+        return cls(tokenizer, int(config["model_max_length"]), special)
 
     def to_files(self) -> dict[str, bytes]:
         tokens = {key: self.tokenizer.id_to_token(piece) for key, piece in self.special_ids.items()}

@@ -13,7 +13,6 @@ from .equivalents import PlainEquivalents, composed_characters
 from .vocabulary import Vocabulary
 
 _UNKNOWN_SHARE, _UNKNOWN_AFTER_WORDS = 0.2, 20
-_KEPT_WORDS = 32768
 #: A wordpiece passed as a word: a tab, which no form starts with, and its id.
 _PIECE = re.compile(r"\t[0-9]{1,9}")
 #: The pieces of a word whose mean is its vector.
@@ -58,22 +57,13 @@ class Wordpiecer:
                 self.opening = [piece for piece in starts if piece is not None][:1]
         self._words_seen = self._words_unknown = 0
         self._warned = False
-        self.forget()
 
     def split(self, sentences: Sequence[Words]) -> list[list[int]]:
         """Each word's wordpieces. A word that has none counts as the unknown piece."""
         words = list(chain.from_iterable(sentences))
-        if len(self._kept) > _KEPT_WORDS:
-            self.forget()
-        kept = self._kept
-        kept |= self._split_new([word for word in dict.fromkeys(words) if word not in kept])
-        split = list(map(kept.__getitem__, words))
+        split = list(map(self._split_distinct(set(words)).__getitem__, words))
         self._warn_if_unknown(split)
         return split
-
-    def forget(self) -> None:
-        """Drop the pieces that are kept of recent words."""
-        self._kept: dict[str, list[int]] = {}
 
     def split_text(self, text: str) -> tuple[Words, list[tuple[int, int]]]:
         """Running text's wordpieces, each as a word that :meth:`split` takes, and their spans.
@@ -95,7 +85,7 @@ class Wordpiecer:
         spans = [(a, a if t == "▁" else b) for t, (a, b) in zip(found.tokens, spans, strict=True)]
         return tuple(f"\t{piece}" for piece in found.ids), spans
 
-    def _split_new(self, words: list[str]) -> dict[str, list[int]]:
+    def _split_distinct(self, words: set[str]) -> dict[str, list[int]]:
         given = {w: [int(w)] for w in words if w.startswith("\t") and self._is_piece(w)}
         spelt = {w: composed(w) for w in words if w not in given}
         pieces = self._tokenise(spelt)

@@ -19,6 +19,7 @@ from ..store.features import FeatureStore
 from ..system.errors import DepProbeError
 from ..system.files import atomic_file
 from ..system.locking import Lock
+from ..system.threads import manage_threads
 from ..treebank.labels import ROOT
 from ..treebank.languages import GENERAL
 from ..weights import WEIGHTS_FILE
@@ -53,6 +54,7 @@ class PipeWithWeights(TrainablePipe):
         self._parsing_model: ParsingModel | None = None
         self._store: FeatureStore | None = None
         self._licence, self._loading = "", Lock()
+        manage_threads()  # Now, since the weights may first be read in a forked child.
         register_words()
 
     @property

@@ -21,6 +21,7 @@ from ..parsing.splitting import Splitter
 from ..system.errors import DepProbeError
 from ..system.files import atomic_file
 from ..system.locking import Lock
+from ..system.threads import manage_threads
 from ..system.timing import stage
 from ..treebank.sentence import Words
 from ..treebank.text import TokenSpan
@@ -45,6 +46,7 @@ class SegmentingTokenizer:
         self.language: str = language or nlp.lang or "xx"
         self._model: ParsingModel | None = None
         self._loading = Lock()
+        manage_threads()  # Now, since the weights may first be read in a forked child.
         self._exceptions = nlp.Defaults.tokenizer_exceptions
         if is_right_to_left(self.language):
             self.vocab.writing_system = {"direction": "rtl", "has_case": False, "has_letters": True}

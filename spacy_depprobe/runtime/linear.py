@@ -13,8 +13,8 @@ def _pack(weight: Tensor) -> Tensor:
 
 
 def _packed_linear(inputs: Tensor, packed: Tensor, bias: Tensor | None, gelu: bool) -> Tensor:
-    then = ("gelu", [], "none") if gelu else ("none", [], "")
-    return torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, *then)
+    activation, approximation = ("gelu", "none") if gelu else ("none", "")
+    return torch.ops.mkldnn._linear_pointwise(inputs, packed, bias, activation, [], approximation)
 
 
 @cache

@@ -1,6 +1,5 @@
 """Writing stored vectors as the HDF5 files that ``vectors:FOLDER`` reads."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,23 +7,12 @@ import numpy
 
 from ..encoder.base import BaseEncoder
 from ..encoder.hdf5 import MADE_BY, h5py
-from ..system.errors import DepProbeError
 from ..system.files import atomic_file, digest
 from ..treebank.chunks import chunked
 from ..treebank.sentence import Words
 from .features import FeatureStore
 
 _CHUNK_WORDS = 4096
-
-
-def check_space(folder: Path, *, values: int) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    needed, free = 4 * values, shutil.disk_usage(folder).free
-    if free < needed * 1.05:
-        raise DepProbeError(
-            f"The vectors need {needed / 1e6:,.0f} MB in {folder}, and {free / 1e6:,.0f} MB are "
-            "free: choose fewer --layers, or another disk"
-        )
 
 
 def write_vectors(

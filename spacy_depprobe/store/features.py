@@ -36,6 +36,15 @@ def _widened(halves: NDArray[numpy.float16]) -> Floats:
     return widened
 
 
+def require_space(folder: Path, size: int, advice: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    if (free := shutil.disk_usage(folder).free) < size * 1.05:
+        raise DepProbeError(
+            f"The vectors need {size / 1e6:,.0f} MB in {folder}, and {free / 1e6:,.0f} MB are "
+            f"free: {advice}"
+        )
+
+
 class FeatureStore:
     """One encoder's word vectors on disk, in float16, filed by layer and sentence.
 
@@ -94,15 +103,9 @@ class FeatureStore:
     def _layer_folder(self, layer: int) -> Path:
         return self._folder / f"layer-{layer}"
 
-    def _prepare_folder(self, bytes_needed: int) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        free = shutil.disk_usage(self._folder).free
-        if free < bytes_needed * 1.05:
-            raise DepProbeError(
-                f"Encoding needs {bytes_needed / 1e6:,.0f} MB of space in {self._folder.parent}, "
-                f"and {free / 1e6:,.0f} MB are free: run `depprobe cache trim SIZE`, or point "
-                "DEPPROBE_CACHE at a larger disk"
-            )
+    def _prepare_folder(self, size: int) -> None:
+        advice = "run `depprobe cache trim SIZE`, or point DEPPROBE_CACHE at a larger disk"
+        require_space(self._folder, size, advice)
         about = {"encoder": self.encoder.name, "precision": self.encoder.precision}
         write_json(self._folder / "encoder.json", {**about, "width": self.encoder.width})
 

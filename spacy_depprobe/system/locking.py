@@ -4,10 +4,11 @@ import os
 import threading
 from collections.abc import Callable
 from functools import cached_property, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 Value = TypeVar("Value")
-Method = TypeVar("Method", bound=Callable[..., Any])
+Owner = TypeVar("Owner", bound="_HasLock")
+Arguments = ParamSpec("Arguments")
 
 
 class Lock:
@@ -26,15 +27,21 @@ class Lock:
         self._by_process[os.getpid()].release()
 
 
-def locked(method: Method) -> Method:
+class _HasLock(Protocol):
+    _lock: Lock
+
+
+def locked(
+    method: Callable[Concatenate[Owner, Arguments], Value],
+) -> Callable[Concatenate[Owner, Arguments], Value]:
     """A method that runs under its object's ``_lock``."""
 
     @wraps(method)
-    def in_turn(self: Any, *arguments: Any, **options: Any) -> Any:
+    def in_turn(self: Owner, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Value:
         with self._lock:
             return method(self, *arguments, **options)
 
-    return cast(Method, in_turn)
+    return in_turn
 
 
 class made_once(cached_property[Value]):

@@ -18,7 +18,7 @@ def parses(docs):
 multiprocessing.set_start_method("fork")
 torch.set_num_threads(max(2, torch.get_num_threads()))
 texts = ["The baker opens the shop early. We think that the road is safe. " * 8] * 2
-nlp = eval(sys.argv[1])
+exec(sys.argv[1])
 torch.rand(999, 999).exp()
 before_use = parses(nlp.pipe(texts, n_process=2, batch_size=1))
 alone = parses(nlp.pipe(texts))
@@ -65,9 +65,17 @@ def run(program, *arguments):
             raise
 
 
-@pytest.mark.parametrize("options", ["", "fast=True", "precision='int8'"])
-def test_children_parse_after_their_parent_has_used_several_threads(options):
-    run(PIPE, f"spacy_depprobe.load('en', {options})")
+@pytest.mark.parametrize(
+    "pipeline",
+    [
+        "nlp = spacy_depprobe.load('en')",
+        "nlp = spacy_depprobe.load('en', fast=True)",
+        "nlp = spacy.blank('en'); nlp.add_pipe('depprobe', config={'precision': 'int8'})",
+    ],
+    ids=["default", "fast", "int8, read when first used"],
+)
+def test_children_parse_after_their_parent_has_used_several_threads(pipeline):
+    run(PIPE, pipeline)
 
 
 def test_importing_leaves_forked_children_as_they_were():
