@@ -18,6 +18,7 @@ from .options import (
     add_command,
     add_text_options,
     count,
+    given,
     text_options,
 )
 from .pipelines import add_pipeline_options, open_parser
@@ -49,7 +50,8 @@ def job_for(args: Arguments) -> "Job":
         raise DepProbeError("Give --keep or --raw, which drops the file's annotation, not both")
     return Job(
         open_parser=partial(open_parser, args),
-        settings=_settings(args),
+        # Only a folder's outputs and a cluster's workers outlast the command.
+        settings=_settings(args) if Path(args.input).is_dir() or given(args, "scheduler") else "",
         # A model has its own language.
         language=args.lang or ("" if args.model else None),
         options=text_options(args),
@@ -90,7 +92,7 @@ def write(pieces: Iterable[str], output: Output | None) -> None:
 def parse(args: Arguments) -> None:
     """Parse plain text, CoNLL-U, JSON Lines, CSV or TSV, gzipped or not, and write CoNLL-U.
 
-    Text gets every column that the model has. In CoNLL-U input only HEAD and DEPREL change.
+    Text gets every column that the model has. In CoNLL-U input only the trees change.
     With no --lang or model, each file's language is told from its text. A folder, or a file of
     records, is parsed on all cores; run again, a folder is resumed.
     """

@@ -43,11 +43,12 @@ def as_training_and_gold_data(cli, tiny, name, tmp_path):
     [("ranges_and_empty_nodes.conllu", [5, 7]), ("odd_words.conllu", [12])]
     + [(name, None) for name in ("unparsed.conllu", "two_roots.conllu", "cycle.conllu")],
 )
-def test_only_head_and_deprel_change(cli, model, tmp_path, name, lengths):
+def test_only_the_trees_change(cli, model, tmp_path, name, lengths):
+    """The enhanced graph, with its empty nodes, belongs to the tree that is replaced."""
     output = parsed(cli, model, name, tmp_path)
-    assert without_trees(output.read_bytes().decode()) == without_trees(
-        (INPUTS / name).read_bytes().decode()
-    )
+    given = re.sub(r"(?m)^\d+\.\d+\t.*\n", "", (INPUTS / name).read_bytes().decode())
+    given = re.sub(r"(?m)^(\d+(\t[^\t]*){7}\t)[^\t]*", r"\1_", given)
+    assert without_trees(output.read_bytes().decode()) == without_trees(given)
     assert list(map(len, read_sentences(output))) == (
         lengths or list(map(len, read_conllu(INPUTS / name)))
     )

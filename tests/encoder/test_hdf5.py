@@ -45,7 +45,7 @@ def test_a_probe_learns_the_same_weights_as_from_the_live_encoder(cli, tiny, tmp
     numpy.testing.assert_array_equal(weights(f"vectors:{tmp_path / 'files'}"), weights(tiny))
 
 
-def test_training_and_parsing_match_the_live_encoder(cli, folder, tiny, tmp_path):
+def test_training_and_parsing_match_the_live_encoder(cli, folder, tiny, tmp_path, monkeypatch):
     def run(encoder, model):
         options = ["--parser", "arcprobe", "--set", "epochs=2", "--json"]
         scores = cli("train", ENGLISH, "-o", model, "--encoder", encoder, *options).out
@@ -60,6 +60,8 @@ def test_training_and_parsing_match_the_live_encoder(cli, folder, tiny, tmp_path
     parse = ["parse", TEST, "-m", tmp_path / "model", "--encoder", f"vectors:{tmp_path}/new"]
     cli("embed", TEST, "-o", tmp_path / "new", "--encoder", tiny)
     assert cli(*parse).out == trees
+    monkeypatch.setattr("spacy_depprobe.corpora.pieces.PIECE_WORDS", 10)
+    assert cli(*parse, "--jobs", 1).out == trees
     cli("embed", TEST, "-o", tmp_path / "new", "--encoder", f"random:{tiny}")
     assert "not trained with" in cli(*parse, fails=True).err
     (tmp_path / "text.txt").write_text("The baker opens the shop.")
