@@ -66,14 +66,21 @@ def choose_parser(asked: TrainingJob, job_for: Callable[[Choice], TrainingJob]) 
         jobs.pop(Choice("spelling"), None)  # It would have no tags to learn, and so give none.
 
     best = _best(jobs, data, asked.language)
+    ways_to_tag = []
     if not jobs[best].start_for("tagger"):
-        if tagging and TAGS not in head_kind(best.parser).fills:
-            best = Choice(best.parser, best.init_from + tagging[0].init_from, full=True)
-        elif has_tags:
-            with suppress(DepProbeError):  # Vectors from files cannot serve raw text.
-                best = best._replace(full=job_for(best._replace(full=True)).full)
+        if TAGS not in head_kind(best.parser).fills:
+            ways_to_tag += [
+                Choice(best.parser, best.init_from + x.init_from, True) for x in tagging
+            ]
+        if has_tags:
+            ways_to_tag.append(best._replace(full=True))
+    job = jobs[best]
+    for choice in ways_to_tag:
+        with suppress(DepProbeError):  # Another encoder's weights, or vectors from files.
+            best, job = choice, job_for(choice)
+            break
     logger.info("Chose %s.", best)
-    return job_for(best)
+    return job
 
 
 def _usual_choices(data: TrainingData, language: str) -> list[Choice]:

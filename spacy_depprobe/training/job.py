@@ -12,6 +12,7 @@ from ..config.recipes import Recipe
 from ..config.registry import FAST_ENCODER
 from ..config.settings import AUTO, Settings
 from ..encoder.base import VECTORS_PREFIX
+from ..encoder.opening import EncoderRecord, make_encoder
 from ..encoder.table import TABLE_PREFIX
 from ..model import ParsingModel
 from ..model.finding import FoundModel, find_model
@@ -53,7 +54,8 @@ class TrainingJob:
         If the file names put none in the pipeline's language, all are taken to be in it.
         """
         named = [language_of_file(treebank.files[0]) for treebank in self.treebanks]
-        if self.language not in named or any(s.language != self.language for s in self.starts):
+        tagging = self.start_for("tagger")  # Its tags reach a new language only if that is alone.
+        if self.language not in named or (tagging and tagging.language != self.language):
             named = [None] * len(named)
         languages = [language or self.language for language in named]
         if helping := sorted(set(languages) - {self.language}):
@@ -82,12 +84,31 @@ class TrainingJob:
             parser = fit_with_folds(learner, data, self.folds, self.language, checkpoints)
         others, data = {}, data.only(self.language)
         for head in [*self._taggers(data), "segmenter"] if self.full else ():
-            others[head] = fit(self._learner_beside(parser, head), data, checkpoints=checkpoints)
+            learner = self._learner_beside(parser.record, head)
+            others[head] = fit(learner, data, checkpoints=checkpoints)
             parser.about["dev_scores"] |= others[head].about["dev_scores"]
         return parser, others
 
     def start_for(self, head: str) -> FoundModel | None:
         return next((start for start in self.starts if _has_weights(start, head)), None)
+
+    def check_starts(self) -> None:
+        """Refuse weights that no head would continue, or that do not go with the parser's."""
+        parser, own = self.settings.parser, self.start_for(self.settings.parser)
+        fills = self.settings.kind.fills
+        others = ["segmenter", *(each.head for each in WORD_OUTPUTS if each.part not in fills)]
+        for start in (start for start in self.starts if start is not own):
+            served = {head for head in others if self.full and self.start_for(head) is start}
+            if not served:
+                raise DepProbeError(
+                    f"Nothing would continue from {start.name}, which holds weights for "
+                    f"{start.parser}: the parser is {parser}"
+                )
+            earlier = self.learner().earlier
+            record = earlier().record if earlier else EncoderRecord.of(make_encoder(self.settings))
+            for head in served:
+                if load := self._learner_beside(record, head).earlier:
+                    load()
 
     def learner(self) -> Learner:
         """How the parser is trained."""
@@ -103,10 +124,10 @@ class TrainingJob:
         earlier = partial(start.load, as_saved, self.language)
         return Learner(settings, settings.kind.adapted(recipe), self.seed, earlier)
 
-    def _learner_beside(self, parser: ParsingModel, head: str) -> Learner:
+    def _learner_beside(self, record: EncoderRecord | None, head: str) -> Learner:
         """Another head reads the parser's encoder, and follows a change in how long it trains."""
         settings = self.settings.for_head(head)
-        if record := parser.record:
+        if record:
             settings = replace(settings, encoder=record.name, revision=record.revision)
         if head == "segmenter" and (settings.encoder or "").startswith(TABLE_PREFIX):
             settings = Settings(parser=head, layers=())
@@ -161,16 +182,7 @@ def plan_job(
     job = TrainingJob(
         opened, settings, recipe or settings.kind.recipe, seed, language, starts, full
     )
-
-    heads = [settings.parser]
-    if full:
-        heads += ["segmenter", *(o.head for o in WORD_OUTPUTS if o.part not in settings.kind.fills)]
-    for start in starts:
-        if not any(job.start_for(head) is start for head in heads):
-            raise DepProbeError(
-                f"Nothing would continue from {start.name}, which holds weights for "
-                f"{start.parser}: the parser is {settings.parser}"
-            )
+    job.check_starts()
     return job
 
 

@@ -11,6 +11,7 @@ from support import DEV, ENGLISH, GERMAN, SMALL, TRAIN, conllu
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.model import load_weights, save_weights
 from spacy_depprobe.pipeline.training import train_pipeline
+from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.training import Learner, TrainingData, choosing, fit
 from spacy_depprobe.training.job import plan_job
 from spacy_depprobe.treebank import open_treebank, read_conllu
@@ -50,6 +51,11 @@ def test_each_head_continues_from_the_first_start_that_has_it(cli, model, french
     assert all("continued_from" in each.about for each in (*heads, nlp.tokenizer.model))
     said = cli("train", ENGLISH, *starts, "--parser=depprobe", "-o", tmp_path / "o", fails=True).err
     assert f"Nothing would continue from {model}" in said
+
+
+def test_weights_for_another_encoder_are_refused_before_training(french, other_tiny):
+    with pytest.raises(DepProbeError, match="not trained with the encoder"):
+        plan_job([ENGLISH], Settings(parser="arcprobe", encoder=other_tiny), init_from=french)
 
 
 @pytest.mark.parametrize("source", ["earlier pipeline", "data"])
