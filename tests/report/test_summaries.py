@@ -124,6 +124,11 @@ def test_a_result_without_intervals_names_no_best_source():
     assert "best other source" not in summarise(result).conclusions[0]
 
 
+def test_a_source_with_no_rival_is_not_called_the_best(study, tmp_path):
+    result = study("transfer", SAMPLE, "--only", ENGLISH.name, "-o", tmp_path)
+    assert "best other source" not in summarise(result).conclusions[0]
+
+
 def test_encoders_and_sources_that_overlap_are_not_recommended(study, tiny, other_tiny, tmp_path):
     (advice,) = summarise(study("encoders", ENGLISH, tiny, other_tiny, "--layers", 1)).conclusions
     assert "is not clear of" in advice and "use --encoder" not in advice

@@ -48,7 +48,7 @@ class _Choice(NamedTuple):
     own: Estimate | None
     best: str | None = None
     top: Estimate | None = None
-    #: How many other sources it is not clear of. None where there are no intervals.
+    #: How many other sources it is not clear of. None with no rival, or no intervals.
     tied: int | None = None
 
 
@@ -68,7 +68,7 @@ def _choice(scores: Mapping[str, Mapping[str, Estimate]], target: str) -> _Choic
     best = max(others, key=lambda source: others[source].value)
     top = others.pop(best)
     tied = sum(not top.is_clear_of(each) for each in others.values())
-    return _Choice(target, own, best, top, None if top.low is None else tied)
+    return _Choice(target, own, best, top, tied if others and top.low is not None else None)
 
 
 def _transfer_advice(result: TransferResult, choices: list[_Choice]) -> Iterator[str]:
