@@ -19,7 +19,6 @@ from language_data import HELD_OUT, OTHER_DOMAINS, UNSEEN, Release
 import spacy_depprobe
 from spacy_depprobe import weights
 from spacy_depprobe.config.settings import PRECISIONS
-from spacy_depprobe.heads.morphology import missing_columns
 from spacy_depprobe.model import load_weights, predict
 from spacy_depprobe.model.storage import stored_header
 from spacy_depprobe.pipeline.opening import find_component
@@ -55,7 +54,7 @@ def measure(args: argparse.Namespace, task: tuple[str, str, str]) -> dict[str, A
     gold = Release(tuple(args.roots)).test(treebank)
     [parses] = predict([model], split_again(gold, nlp.tokenizer.splitter), store)
     scores = score_sentences(gold, parses)
-    lacking = missing_columns(model.head.morphology(nlp.tokenizer.language).facts)
+    lacking = model.head.lacking(nlp.tokenizer.language)
     unscored = {"ufeats" if column == "features" else column for column in lacking}
     found = {
         "code": code,
