@@ -20,8 +20,9 @@ def load(language: str | PathLike[str], *, fast: bool = False, **settings: objec
     from .model.finding import find_language, find_model
     from .pipeline.opening import open_pipeline
 
-    name = str(language)
-    found = find_language(name, fast=True) if fast else find_model(name, any_language=True)
+    found = find_model(str(language), fast=fast, any_language=True)
+    if fast and found.folder and found.name == found.language:  # Saved under its language's code.
+        found = find_language(found.name, fast=True)
     return open_pipeline(found, settings)
 
 

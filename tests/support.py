@@ -13,9 +13,9 @@ from spacy.training import Example
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 
 from spacy_depprobe import load
-from spacy_depprobe.config.files import named_config
 from spacy_depprobe.config.registry import factory_name
 from spacy_depprobe.encoder.architectures import quiet_loading
+from spacy_depprobe.pipeline.configs import named_config
 from spacy_depprobe.pipeline.corpus import read_examples
 from spacy_depprobe.treebank import read_sentences
 from spacy_depprobe.treebank.trees import find_defect

@@ -9,12 +9,13 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
+from ..config.outputs import UPOS
 from ..config.settings import FOLDS
 from ..model import predict
 from ..training import Learner, TrainingData
 from ..training.folds import held_out_models, split_into_folds
 from ..treebank.labels import ROOT, without_subtype
-from ..treebank.sentence import UPOS, Sentence
+from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK, NO_HEAD, Tree, find_defect
 
 #: Weights beside the log odds of the suggested arc, tuned on errors put into dev data.

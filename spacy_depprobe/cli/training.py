@@ -110,7 +110,7 @@ def _factor(text: str) -> tuple[str, float]:
 
 def config(args: Arguments) -> None:
     """Print a training config, for `spacy train` or for --config."""
-    from ..config.files import named_config
+    from ..pipeline.configs import named_config
 
     print(named_config(args.name), end="")
 

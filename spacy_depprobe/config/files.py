@@ -1,8 +1,7 @@
-"""Settings and a recipe as a spaCy training config, and back."""
+"""Settings and a recipe out of a spaCy training config."""
 
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,84 +9,11 @@ from confection import Config
 
 from ..system.errors import DepProbeError, logger
 from ..system.files import read_lines
-from . import template
 from .recipes import PROBE_RECIPE, Recipe
-from .registry import COMPLETE_LANGUAGE, COMPONENTS, MBERT, PARSERS, SEGMENTER, head_of_block
-from .settings import AUTO, SHARED_SETTINGS, TOKENIZER_SETTINGS, Settings
+from .registry import PARSERS, SEGMENTER, head_of_block
+from .settings import Settings
 
-SHARED = "depprobe_shared"
-PAPER = "depprobe_paper"
-FULL = "full"
-CONFIG_NAMES = (*COMPONENTS, SHARED, PAPER, FULL)
 DEFAULT_SEED = 41
-
-
-def _lines(block: Mapping[str, Any]) -> str:
-    # A dollar sign in a user's path would otherwise start a variable.
-    return "\n".join(
-        f"{key} = {json.dumps(value).replace('$', '$$')}" for key, value in block.items()
-    )
-
-
-def _segmenter_block(settings: Settings) -> str:
-    block: dict[str, Any] = {"@tokenizers": SEGMENTER, "language": None, "weights": AUTO}
-    # Not variables: spaCy makes the tokenizer before it has read the components.
-    block |= {name: getattr(settings, name) for name in TOKENIZER_SETTINGS}
-    return _lines({**block, "use_encoder": settings.layers not in ((), (0,))})
-
-
-def render_config(
-    settings: Settings,
-    recipe: Recipe,
-    *,
-    seed: int = DEFAULT_SEED,
-    full: bool = False,
-    taggers: Sequence[Settings] = (),
-) -> str:
-    """``full`` adds a segmenter, and ``taggers`` are components that come before the parser."""
-    parser, on_plateau = settings.parser, recipe.schedule == "plateau"
-    upstream = [settings.upstream] if settings.upstream else []
-    pipeline = [*upstream, *(each.kind.component for each in (*taggers, settings))]
-    blocks = (
-        f"\n[components.{each.kind.component}]\n"
-        + _lines({"factory": each.kind.factory, **each.to_block()})
-        + "\n"
-        for each in (*taggers, settings)
-    )
-    # `fit` rises as the dev loss falls, which the paper's recipe stops and chooses by.
-    deciding = "fit" if on_plateau else settings.kind.main_metric
-    scores = (*settings.kind.metrics, "fit") if on_plateau else settings.kind.metrics
-    in_epochs = {"before_update.steps": "${training.max_epochs}", "eval_frequency": "1"}
-    in_epochs |= {"patience": str(recipe.patience)} if on_plateau else {}
-    return template.CONFIG.format(
-        **asdict(recipe),
-        summary=template.FULL_SUMMARY if full else settings.kind.summary,
-        tokenizer=_segmenter_block(settings) if full else template.LANGUAGE_TOKENIZER,
-        segmenter_data=template.SEGMENTER_DATA if full else "",
-        after_creation=json.dumps(COMPLETE_LANGUAGE["after_creation"] if full else None),
-        pipeline=json.dumps(pipeline),
-        frozen=json.dumps(upstream),
-        components=template.TRANSFORMER * bool(upstream) + "".join(blocks),
-        seed=seed,
-        no_patience="" if on_plateau else "patience = 0\n",
-        step_counts="".join(
-            template.EPOCHS.format(key=key, count=n) for key, n in in_epochs.items()
-        ),
-        score_weights=_lines({f"{parser}_{name}": float(name == deciding) for name in scores}),
-    )
-
-
-def named_config(name: str) -> str:
-    """The text of ``configs/NAME.cfg``."""
-    if name not in CONFIG_NAMES:
-        raise DepProbeError(f"No config is named {name!r}; choose from {', '.join(CONFIG_NAMES)}")
-    if name == PAPER:
-        return render_config(Settings(encoder=MBERT, normalise=False), Recipe())
-    parser = "spelling" if name == FULL else name
-    settings = Settings(upstream="transformer") if name == SHARED else Settings(parser=parser)
-    if settings.kind.layers and name != SHARED:
-        settings = replace(settings, encoder=MBERT)
-    return render_config(settings, settings.kind.recipe, full=name == FULL)
 
 
 def _recipe_from(training: Mapping[str, Any], default: Recipe) -> Recipe:
@@ -131,9 +57,7 @@ def read_config(path: str | Path) -> tuple[Settings, Recipe, int]:
             "parser; `spacy train` takes any other"
         )
     head = str(head_of_block(blocks[0]))
-    own = {key: x for key, x in blocks[0].items() if x is not None or key in SHARED_SETTINGS}
-    del own["factory"]
-    settings = Settings.from_block(head, own)
+    settings = Settings.from_block(head, {k: x for k, x in blocks[0].items() if k != "factory"})
     training = config.get("training", {})
     seed, patience = training.get("seed"), training.get("patience")
     if training.get("max_steps") or (patience and not isinstance(patience, dict)):

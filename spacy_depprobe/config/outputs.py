@@ -24,15 +24,15 @@ class WordOutput(NamedTuple):
     field: str
     #: The attribute of a token, and of each of its ``_.words``.
     attribute: str
+    #: Its name among the UD scorer's scores. spaCy's is that of the attribute, with ``_acc``.
     score: str
-    spacy_score: str
 
 
 WORD_OUTPUTS = (
-    WordOutput(TAGS, "tagger", UPOS, "tags", "pos", "upos", "pos_acc"),
-    WordOutput(TAGS, "tagger", FEATS, "features", "morph", "ufeats", "morph_acc"),
-    WordOutput(TAGS, "tagger", LEMMA, "lemmas", "lemma", "lemmas", "lemma_acc"),
-    WordOutput("xpos", "xpos", XPOS, "fine_tags", "tag", "xpos", "tag_acc"),
+    WordOutput(TAGS, "tagger", UPOS, "tags", "pos", "upos"),
+    WordOutput(TAGS, "tagger", FEATS, "features", "morph", "ufeats"),
+    WordOutput(TAGS, "tagger", LEMMA, "lemmas", "lemma", "lemmas"),
+    WordOutput("xpos", "xpos", XPOS, "fine_tags", "tag", "xpos"),
 )
 #: The tree is HEAD and DEPREL. Its confidences are fields of a ``Sentence``, notes in MISC, and
 #: extensions of a token.

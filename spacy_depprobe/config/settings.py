@@ -67,8 +67,9 @@ class Settings:
 
     @classmethod
     def from_block(cls, parser: str, block: Mapping[str, Any]) -> "Settings":
+        """A head's own setting that is null takes its default."""
         shared = {key: value for key, value in block.items() if key in SHARED_SETTINGS}
-        options = {key: value for key, value in block.items() if key not in SHARED_SETTINGS}
+        options = {key: x for key, x in block.items() if key not in shared and x is not None}
         return cls(parser=parser, options=options, **shared)
 
     def for_head(self, name: str) -> "Settings":

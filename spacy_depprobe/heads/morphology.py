@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy
 
+from ..config.outputs import FEATS, UPOS
 from ..system.errors import logger
 from ..treebank.labels import UD_RELATIONS, grown, labels_in
 from ..treebank.languages import GENERAL, Facts, survey_languages
-from ..treebank.sentence import FEATS, UPOS, Sentence
+from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK
 from .lemmas import Lemmatiser, survey_lemmas
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy
 
-from ..config.outputs import TAGS
+from ..config.outputs import TAGS, UPOS
 from ..config.registry import HeadKind
 from ..treebank.languages import known_code
-from ..treebank.sentence import UPOS, Sentence
+from ..treebank.sentence import Sentence
 from .base import HeadSpec, Weights
 from .batch import Batch, Ints
 from .morphology import Morphology, survey_morphology

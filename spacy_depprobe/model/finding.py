@@ -13,7 +13,7 @@ from ..config.settings import AUTO, Settings
 from ..system.errors import DepProbeError, logger
 from ..treebank.languages import GENERAL
 from ..weights import FOLDER, SUFFIX, WEIGHTS_FILE, best_shipped, shipped_names
-from ..weights.languages import language_code, shipped_code, shipped_languages, suggestion
+from ..weights.languages import is_shipped_language, language_code, shipped_languages, suggestion
 from .parsing_model import ParsingModel
 from .storage import load_weights, stored_parser
 
@@ -67,21 +67,20 @@ class FoundModel:
 
 
 def find_model(name: str | Path, *, fast: bool = False, any_language: bool = False) -> FoundModel:
-    """The first that ``name`` is of: something saved, shipped weights, a language, a package.
+    """The first that ``name`` is of: something saved, a package, shipped weights, a language.
 
     ``fast`` chooses a language's pipeline. With ``any_language``, a code that has no pipeline of
     its own gets the general one; without, it is taken for a mistyped path.
     """
     text, path = str(name), Path(name).expanduser()
-    if found := _saved(text, path):
-        return found
+    is_language = text == GENERAL or is_shipped_language(text)
+    # A folder or a file of text may well be named as its language is, and is no model.
+    for place in (None if is_language and path.is_file() else path, _package_folder(text)):
+        if place and (found := _saved(text, place)):
+            return found
     if text in shipped_names():
         return _weights(text, FOLDER / f"{text}{SUFFIX}")
-    if text == GENERAL or shipped_code(text):
-        return find_language(text, fast=fast)
-    if (package := _package_folder(text)) and (found := _saved(text, package)):
-        return found
-    if any_language and path.name == text:
+    if is_language or (any_language and path.name == text):
         return find_language(text, fast=fast)
     raise DepProbeError(
         f"No model at {text!r}: give a saved pipeline, a weights file, a shipped language, "
@@ -119,7 +118,6 @@ def find_weights(weights: str, *, head: str, language: str) -> FoundModel:
 
 
 def _saved(name: str, path: Path) -> FoundModel | None:
-    """A folder of text or trees may well be named as its language is, and is no model."""
     if (path / "model-best").is_dir():  # The output of `spacy train`.
         path /= "model-best"
     if (path / "config.cfg").is_file():

@@ -121,6 +121,10 @@ class ParsingModel:
             scored = spec.keep_subtypes if keep_subtypes is None else keep_subtypes
             labels = tuple(grown(spec.labels, seen))
             self.head = self.parser.with_labels(replace(spec, labels=labels, keep_subtypes=scored))
+        if self.reads_serbian_in_latin and any(
+            in_latin_letters(s).words != s.words for s in sentences
+        ):
+            self.about = {**self.about, "script": None}  # It is about to learn Cyrillic as it is.
         spec, weights = self.head.spec, self.head.get_weights()
         survey = self.head.survey(sentences, spec.options, spec.survey)
         self.head = type(self.head)(replace(spec, survey=survey))
@@ -155,8 +159,6 @@ class ParsingModel:
             )
         with stage("probe"):
             predicted = self.head.predict(batch)
-            if batch.keep:
-                predicted = list(map(_with_given_values, predicted, batch.sentences))
             return self.calibration.apply(predicted) if TREE in self.head.kind.fills else predicted
 
     def learn(self, sentences: Sequence[Sentence], source: VectorSource, dropout: Dropout) -> float:
@@ -218,28 +220,21 @@ def predict(
     """
     if not all(sentences):
         raise DepProbeError("A sentence must have at least one word")
-    if keep:
-        sentences = [sentence.given_arcs() for sentence in sentences]
-    if source is None and any(model.reads_serbian_in_latin for model in models):
-        in_latin = predict(
-            models, list(map(in_latin_letters, sentences)), _encoder_of(models), keep=keep
-        )
-        return [list(map(with_own_letters, predicted, sentences)) for predicted in in_latin]
+    in_latin = source is None and any(model.reads_serbian_in_latin for model in models)
+    read = [sentence.given_arcs() for sentence in sentences] if keep else sentences
+    read = list(map(in_latin_letters, read)) if in_latin else read
     layers = sorted({layer for model in models for layer in model.layers})
-    source = source or _encoder_of(models)
+    source = source or next((model for model in models if model.layers), models[0]).encoder
     predictions = [list(sentences) for _ in models]
-    for indices in models[0].chunks(sentences):
-        some = [sentences[index] for index in indices]
+    for indices in models[0].chunks(read):
+        some = [read[index] for index in indices]
         vectors = source.encode([s.words for s in some], layers)
         batch = Batch(models[0].head.ops, some, vectors, keep=keep)
         for model, predicted in zip(models, predictions, strict=True):
-            for index, sentence in zip(indices, model.predict_batch(batch), strict=True):
-                predicted[index] = sentence
+            for index, found in zip(indices, model.predict_batch(batch), strict=True):
+                found = with_own_letters(found, sentences[index]) if in_latin else found
+                predicted[index] = _with_given(found, sentences[index]) if keep else found
     return predictions
-
-
-def _encoder_of(models: Sequence[ParsingModel]) -> BaseEncoder:
-    return next((model for model in models if model.layers), models[0]).encoder
 
 
 def annotate(
@@ -259,21 +254,17 @@ def annotate(
             filled = [
                 old.with_outputs(new, own) for old, new in zip(filled, predicted, strict=True)
             ]
-    return list(map(_with_given_labels, filled, sentences)) if keep else filled
+    return filled
 
 
-def _with_given_labels(parse: Sentence, given: Sentence) -> Sentence:
-    """A parser calls every root ``root``, which another scheme may not."""
-    labels = _filled_in(given.tree.labels, parse.tree.labels)
-    return replace(parse, tree=Tree(parse.tree.heads, labels))
-
-
-def _with_given_values(predicted: Sentence, given: Sentence) -> Sentence:
+def _with_given(predicted: Sentence, given: Sentence) -> Sentence:
+    """A parser calls every root ``root``, which the given labels may not."""
     kept: dict[str, Any] = {
         each.field: _filled_in(getattr(given, each.field), getattr(predicted, each.field))
         for each in WORD_OUTPUTS
     }
-    return replace(predicted, **kept)
+    labels = _filled_in(given.tree.labels, predicted.tree.labels)
+    return replace(predicted, tree=Tree(predicted.tree.heads, labels), **kept)
 
 
 def _filled_in(given: Column, predicted: Column) -> Column:

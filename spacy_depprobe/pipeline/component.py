@@ -17,6 +17,7 @@ from ..system.errors import DepProbeError
 from ..system.timing import stage
 from ..treebank.sentence import Sentence, Words
 from .component_weights import PipeWithWeights, language_of_pipeline
+from .extensions import mark_multiword_tokens
 from .gold import GoldReader
 from .noun_chunks import noun_chunks
 from .read_doc import DocReader, with_origin
@@ -52,9 +53,13 @@ class DependencyProbe(PipeWithWeights):
         return [[(found, s and next(predicted)) for found, s in of_doc] for of_doc in read]
 
     def set_annotations(self, docs: Iterable[Doc], scores: Sequence[Annotated]) -> None:
+        metas = (self.nlp.get_pipe_meta(name) for name in self.nlp.pipe_names)
+        leaves_tags = any(meta.factory == "tagger" for meta in metas)  # It fills only empty ones.
         with stage("doc"):
             for doc, annotated in zip(docs, scores, strict=True):
                 write_doc(doc, annotated, self.settings.kind.fills)
+                if not leaves_tags:
+                    mark_multiword_tokens(doc)
                 # A component that was borrowed with `source=` meets another vocabulary.
                 if self.settings.kind.labelled and doc.vocab is not self.vocab:
                     doc.vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
@@ -71,7 +76,7 @@ class DependencyProbe(PipeWithWeights):
                 return replace(reader.sentence_to_keep(found), words=words, language=language)
             return Sentence(words, language=language)
 
-        segments = reader.segments(max_words=limit) if reader else segment(doc, max_words=limit)
+        segments = reader.segments_to_keep(limit) if reader else segment(doc, max_words=limit)
         return [(found, sentence_of(found) if found.words else None) for found in segments]
 
     def _predict(self, sentences: list[Sentence]) -> list[Sentence]:

@@ -11,10 +11,10 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..config.outputs import ALL_PARTS
+from ..config.outputs import ALL_PARTS, UPOS, XPOS
 from ..system.errors import DepProbeError
 from ..treebank.reader import read_conllu, require_text
-from ..treebank.sentence import UPOS, WELL_FORMED_FEATURES, XPOS, Sentence, Words
+from ..treebank.sentence import WELL_FORMED_FEATURES, Sentence, Words
 from ..treebank.trees import BLANK
 from .read_doc import DocReader, note_origin, with_origin
 from .segmentation import Segment

@@ -7,7 +7,8 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
-from spacy.tokens import Token
+from spacy.attrs import IDX
+from spacy.tokens import Doc, Token
 
 from ..config.outputs import CONFIDENCES, WORD_OUTPUTS
 from ..system.errors import DepProbeError
@@ -22,9 +23,6 @@ FUSED = "depprobe_fused"
 JOINED = "depprobe_joined"
 #: Which of a fused token's words is the head.
 HEAD_PART = "depprobe_head_part"
-#: A plain DocBin, JSON and ``Span.as_doc`` drop ``user_data`` but keep ``tag_``. So a joined token
-#: with no tag has this one, and a fused token has its words' tags with this between them.
-JOINED_TAG, TAG_SEPARATOR = "+", " + "
 Entry = dict[str, Any]
 
 
@@ -55,7 +53,30 @@ def fused_entry(token: Token) -> Entry | None:
 
 
 def is_joined(token: Token) -> bool:
-    return token.tag_ == JOINED_TAG or key(JOINED, token.idx) in token.doc.user_data
+    return key(JOINED, token.idx) in token.doc.user_data or token.tag_ == f"+{token.text}"
+
+
+def mark_multiword_tokens(doc: Doc) -> None:
+    """A plain DocBin, JSON and ``Span.as_doc`` drop ``user_data``, but they keep ``tag_``.
+
+    So a joined token with no tag gets ``+n't``, which is all that it needs, and a fused one gets
+    ``du=ADP+DET``, which shows a loss. With its text in it, a mark is void on any other token.
+    """
+    data = doc.user_data
+    for index, offset in enumerate(doc.to_array(IDX).tolist()):
+        if key(FUSED, offset) in data and (entry := fused_entry(token := doc[index])):
+            tags = entry.get("fine_tags") or entry.get("tags") or entry["words"]
+            token.tag_ = f"{token.text}={'+'.join(tags)}"
+        elif key(JOINED, offset) in data and not (token := doc[index]).tag:
+            token.tag_ = f"+{token.text}"
+
+
+def require_words(token: Token) -> None:
+    if token.tag_.startswith(f"{token.text}=") and not fused_entry(token):
+        raise DepProbeError(
+            f"The Doc has lost the words of {token.text!r}. Store Docs with "
+            "DocBin(store_user_data=True) or Doc.to_bytes, or start again with nlp(doc.text)."
+        )
 
 
 def words_of(token: Token, head: Token | None = None) -> list[Word]:
@@ -64,12 +85,6 @@ def words_of(token: Token, head: Token | None = None) -> list[Word]:
     shown = _shown_word(token, head)
     if entry := fused_entry(token):
         return [_fused_word(token, entry, index, shown) for index in range(len(entry["words"]))]
-    if TAG_SEPARATOR in token.tag_ and key(FUSED, token.idx) not in token.doc.user_data:
-        raise DepProbeError(
-            f"The Doc has lost the words of {token.text!r}. Store Docs with "
-            "DocBin(store_user_data=True) or Doc.to_bytes, give to_conllu a Span itself, "
-            "or parse the text again."
-        )
     return [shown]
 
 
@@ -88,7 +103,7 @@ def _shown_word(token: Token, head: Token) -> Word:
 
 def _value(token: Token, attribute: str) -> str:
     value = str(token.morph) if attribute == "morph" else getattr(token, f"{attribute}_")
-    is_mark = attribute == "tag" and (value == JOINED_TAG or TAG_SEPARATOR in value)
+    is_mark = attribute == "tag" and value.startswith((f"+{token.text}", f"{token.text}="))
     return "" if is_mark else value
 
 
@@ -136,6 +151,11 @@ def _set_confidence(name: str, token: Token, value: float | None) -> None:
     token.doc.user_data.update({key(entry, token.idx): each for entry, each in entries.items()})
 
 
+def _words(token: Token) -> list[Word]:
+    require_words(token)
+    return words_of(token)
+
+
 def register_confidences() -> None:
     for name in CONFIDENCES:
         if not Token.has_extension(name):
@@ -147,4 +167,4 @@ def register_confidences() -> None:
 def register_words() -> None:
     """Not at import, since a program that never uses this package may have its own ``words``."""
     if not Token.has_extension("words"):
-        Token.set_extension("words", getter=words_of)
+        Token.set_extension("words", getter=_words)

@@ -1,12 +1,12 @@
 """A factory for each head. Every ``Language()`` imports this, so it must stay light.
 
 spaCy refuses a setting that is not in a factory's signature, so those are spelt out. Their values
-are for ``Settings`` to check, and a head's own setting that is null takes the head's default.
+are for ``Settings`` to check.
 """
 
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from spacy.language import Language
 
@@ -22,16 +22,11 @@ Factory = Callable[..., "DependencyProbe"]
 _DEFAULTS = {name: getattr(Settings, name) for name in SHARED_SETTINGS}
 
 
-def _component(head: str, arguments: dict[str, object]) -> "DependencyProbe":
+def _component(head: str, arguments: dict[str, Any]) -> "DependencyProbe":
     from .component import DependencyProbe
 
     nlp, name = arguments["nlp"], arguments["name"]
-    assert isinstance(nlp, Language) and isinstance(name, str)
-    block = {
-        setting: value
-        for setting, value in arguments.items()
-        if setting not in ("nlp", "name", "head") and (value is not None or setting in _DEFAULTS)
-    }
+    block = {key: value for key, value in arguments.items() if key not in ("nlp", "name", "head")}
     return DependencyProbe(nlp, name, Settings.from_block(head, block))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from spacy.tokens import Doc, Span
@@ -12,7 +13,18 @@ from ..treebank.labels import ROOT, UNSPECIFIED
 from ..treebank.sentence import FileWords, Sentence, Words
 from ..treebank.text import follows_blank_line, sentence_at, with_comment
 from ..treebank.trees import BLANK, NO_HEAD, Tree, find_defect
-from .extensions import DOC_ROOT, Word, fused_entry, words_of
+from .extensions import (
+    ARC,
+    DOC_ROOT,
+    FUSED,
+    HEAD_PART,
+    JOINED,
+    Word,
+    fused_entry,
+    key,
+    require_words,
+    words_of,
+)
 from .segmentation import Segment, head_indices, segment, starts_between_trees
 
 _ORIGIN = "spacy_depprobe.origin"
@@ -22,10 +34,14 @@ class DocReader:
     def __init__(self, doc: Doc) -> None:
         self.doc, self._heads = doc, head_indices(doc)
 
-    def segments(self, *, max_words: int | None = None) -> list[Segment]:
+    def segments(self) -> list[Segment]:
         """The Doc's sentences, none of which ends under an arc."""
-        starts = starts_between_trees(self.doc, self._heads)
-        return segment(self.doc, max_words=max_words or len(self.doc), starts=starts)
+        starts = starts_between_trees(self.doc, self._heads, to_finish=False)
+        return segment(self.doc, max_words=len(self.doc), starts=starts)
+
+    def segments_to_keep(self, max_words: int) -> list[Segment]:
+        starts = starts_between_trees(self.doc, self._heads, to_finish=True)
+        return segment(self.doc, max_words=max_words, starts=starts)
 
     def sentence(self, found: Segment) -> Sentence:
         """A word has a head if that is another word of ``found``, or if its label is ``ROOT``."""
@@ -47,13 +63,13 @@ class DocReader:
                 )
         return self.sentence(found)
 
-    def written_sentences(self, segments: list[Segment], first_id: int = 1) -> Iterator[Sentence]:
-        """With their text, spaces and multiword tokens too."""
+    def written_sentences(self, first_id: int = 1, *, goes_on: bool = False) -> Iterator[Sentence]:
+        """With their text, spaces and multiword tokens too. It ``goes_on`` within a paragraph."""
         text = self.doc.text
-        for number, found in enumerate((each for each in segments if each.words), start=first_id):
+        for number, found in enumerate((x for x in self.segments() if x.words), start=first_id):
             tokens = found.written_tokens(self.doc)
             written = sentence_at(text, tokens, name=str(number))
-            if follows_blank_line(text, tokens[0][0]):
+            if follows_blank_line(text, tokens[0][0]) and not (goes_on and number == first_id):
                 written = with_comment(written, "newpar")
             yield written.with_outputs(rooted(self.sentence(found)), ALL_PARTS)
 
@@ -92,17 +108,23 @@ def rooted(sentence: Sentence) -> Sentence:
 
 def exported(doclike: Doc | Span, *, first_id: int = 1) -> Iterator[Sentence]:
     """The sentences of a Doc, or what a Span has of them, once they are seen to be trees."""
-    reader = DocReader(doclike.doc)
-    segments = reader.segments()
-    is_cut_from_tree = isinstance(doclike, Span) and all(token.dep for token in doclike)
-    if isinstance(doclike, Span):
-        segments = [each.within(range(doclike.start, doclike.end)) for each in segments]
-    for sentence in reader.written_sentences(segments, first_id):
+    doc, start = (_as_doc(doclike), doclike.start) if isinstance(doclike, Span) else (doclike, 0)
+    goes_on = start > 0 and doclike.doc[start - 1].text.count("\n") < 2
+    for token in doc:
+        require_words(token)
+    for sentence in DocReader(doc).written_sentences(first_id, goes_on=goes_on):
         if defect := find_defect(sentence.tree.heads, partial=True):
             raise DepProbeError(f"{sentence.where()} is not a tree: it has {defect[1]}")
-        if is_cut_from_tree and NO_HEAD in sentence.tree.heads:
-            raise DepProbeError(f"{sentence.where()} has several heads outside the span")
         yield sentence
+
+
+def _as_doc(span: Span) -> Doc:
+    """spaCy's own ``copy_user_data`` goes through that of the whole Doc for every span."""
+    doc, data = span.as_doc(), span.doc.user_data
+    for token, name in product(span, (ARC, FUSED, HEAD_PART, JOINED)):
+        if key(name, token.idx) in data:
+            doc.user_data[key(name, token.idx - span.start_char)] = data[key(name, token.idx)]
+    return doc
 
 
 def note_origin(doc: Doc, words: Words) -> None:

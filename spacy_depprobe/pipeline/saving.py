@@ -4,9 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from spacy.util import load_config_from_str, load_model_from_config
+from spacy.util import load_model_from_config
 
-from ..config.files import render_config
 from ..config.recipes import Recipe
 from ..config.settings import AUTO, Settings
 from ..model import ParsingModel
@@ -14,6 +13,7 @@ from ..model.finding import UD_LANGUAGE
 from ..system.errors import DepProbeError
 from ..system.files import atomic_folder
 from ..weights import WEIGHTS_FILE
+from .configs import training_config
 from .opening import language_config, spacy_code
 
 _PIPELINE_PARTS = {"config.cfg", "meta.json", "tokenizer", "vocab"}
@@ -49,15 +49,9 @@ def save_pipeline(
     """
     check_replaceable(path)
     segmenter = others.pop("segmenter", None)
-    text = render_config(
-        _as_trained(settings, model),
-        recipe,
-        seed=model.about.get("seed", 0),
-        full=bool(segmenter),
-        taggers=[_as_trained(settings.for_head(name), each) for name, each in others.items()],
-    )
-    config = load_config_from_str(text)
-    config["paths"].update(train=None, dev=None)
+    heads = [_as_trained(settings.for_head(name), each) for name, each in others.items()]
+    heads.append(_as_trained(settings, model))
+    config = training_config(heads, recipe, seed=model.about.get("seed", 0), full=bool(segmenter))
     if segmenter:
         config["nlp"]["lang"] = spacy_code(language)
         config["nlp"]["tokenizer"]["language"] = language

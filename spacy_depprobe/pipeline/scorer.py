@@ -1,7 +1,7 @@
 """A component's scores, from 0 to 1: the UD scorer's under its own name, and spaCy's."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from spacy.pipeline.dep_parser import parser_score
 from spacy.scorer import Scorer
@@ -10,7 +10,7 @@ from spacy.training import Example
 
 from ..config.outputs import TREE, word_outputs
 from ..config.registry import HeadKind
-from ..scoring.aligned import SCORES, Tally, f1_scores, tally_sentences
+from ..scoring.aligned import f1_scores, tally_sentences
 from ..treebank.sentence import Sentence
 from .read_doc import DocReader
 
@@ -21,16 +21,11 @@ def score_examples(
     examples: Sequence[Example], kind: HeadKind, *, keep_subtypes: bool = False
 ) -> Scores:
     """Where the tokens differ from the gold words, each of ours is an F1."""
-    sums = {name: Counter[str]() for name in SCORES}
-    for example in examples:
-        if gold := _sentences(example.reference):
-            predicted = _sentences(example.predicted)
-            tallies = tally_sentences(
-                gold, predicted, keep_subtypes=keep_subtypes, annotated_only=True
-            )
-            for name, counts in sums.items():
-                counts.update(tallies[name]._asdict())
-    totals = {name: Tally(*map(sums[name].__getitem__, Tally._fields)) for name in sums}
+    gold, predicted = (
+        _sentences(x.reference for x in examples),
+        _sentences(x.predicted for x in examples),
+    )
+    totals = tally_sentences(gold, predicted, keep_subtypes=keep_subtypes, annotated_only=True)
     f1 = f1_scores(totals)
     is_scored = {name: totals["uas" if name == "uuas" else name].gold for name in totals}
     own = {
@@ -39,9 +34,17 @@ def score_examples(
     return _spacy_scores(examples, kind) | own
 
 
-def _sentences(doc: Doc) -> list[Sentence]:
-    reader = DocReader(doc)
-    return list(reader.written_sentences(reader.segments()))
+def _sentences(docs: Iterable[Doc]) -> list[Sentence]:
+    """In lower case, since spaCy lets an example's two texts differ in that."""
+    return [
+        replace(
+            sentence,
+            words=tuple(word.lower() for word in sentence.words),
+            other_lines=tuple((at, line.lower()) for at, line in sentence.other_lines),
+        )
+        for doc in docs
+        for sentence in DocReader(doc).written_sentences()
+    ]
 
 
 def _spacy_scores(examples: Sequence[Example], kind: HeadKind) -> Scores:

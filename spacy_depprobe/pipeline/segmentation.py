@@ -54,11 +54,6 @@ class Segment:
             numbers.setdefault(token, number)
         return numbers
 
-    def within(self, tokens: range) -> "Segment":
-        kept = [word for word, token in enumerate(self.words) if token in tokens]
-        shared = range(max(self.tokens.start, tokens.start), min(self.tokens.stop, tokens.stop))
-        return Segment(shared, [self.words[n] for n in kept], tuple(self.forms[n] for n in kept))
-
     def written_tokens(self, doc: Doc) -> list[texts.TokenSpan]:
         """Its tokens as the text has them: the Doc's tokens of one multiword token are one."""
         tokens: list[texts.TokenSpan] = []
@@ -119,11 +114,12 @@ def head_indices(doc: Doc) -> list[int]:
     return list((doc.to_array(HEAD).astype(numpy.int64) + numpy.arange(len(doc))).tolist())
 
 
-def starts_between_trees(doc: Doc, heads: list[int]) -> list[int]:
+def starts_between_trees(doc: Doc, heads: list[int], *, to_finish: bool) -> list[int]:
     """Sentence starts that go with a Doc's arcs, and so are never under one.
 
     spaCy derives its own whenever it is given arcs: wrongly from only some, or from tangled ones.
-    Where only some are given, a sentence starts by rule, and between two roots.
+    Where only some are given, a sentence starts by rule, and between two roots. A labelled word
+    with no head counts as a root, unless the Doc is one ``to_finish``.
     """
     reach = [0] * len(doc)
     for token, head in enumerate(heads):
@@ -134,7 +130,7 @@ def starts_between_trees(doc: Doc, heads: list[int]) -> list[int]:
     labels = doc.to_array(DEP).tolist()
     loose = [token for token, head in enumerate(heads) if head == token]
     roots = [token for token in loose if doc.vocab.strings[labels[token]].upper() == DOC_ROOT]
-    if roots == loose:
+    if roots == loose or (all(labels) and not to_finish):
         return free
     is_derived = len(loose) < len(doc) or (
         any(labels) and all(doc[token].is_sent_start for token in loose if labels[token])

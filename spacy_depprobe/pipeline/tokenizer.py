@@ -1,5 +1,6 @@
 """The trained segmenter as a spaCy tokenizer."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -27,10 +28,12 @@ from ..treebank.sentence import Words
 from ..treebank.text import TokenSpan
 from ..weights.languages import is_right_to_left
 from .component_weights import PipeWithWeights
-from .extensions import FUSED, JOINED, JOINED_TAG, TAG_SEPARATOR, key, register_words
+from .extensions import FUSED, JOINED, key, register_words
 
 #: spaCy's tokenizer exceptions: the attributes of each of a text's pieces.
 Exceptions = Mapping[str, Sequence[Mapping[int, str]]]
+#: Half of a pair, which no Doc can hold.
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class SegmentingTokenizer:
@@ -75,6 +78,7 @@ class SegmentingTokenizer:
 
     def pipe(self, texts: Iterable[str], batch_size: int = 1000) -> Iterator[Doc]:
         for batch in minibatch(texts, batch_size):
+            batch = [_SURROGATE.sub("\N{REPLACEMENT CHARACTER}", text) for text in batch]
             found = self.splitter(batch, self.settings.max_sentence_words)
             for text, sentences in zip(batch, found, strict=True):
                 with stage("doc"):
@@ -192,11 +196,9 @@ def _describe(doc: Doc, index: int, form: str, words: Words, exceptions: Excepti
     if words and "".join(words) != form:
         entry = {"text": form, "words": list(words), "shown": len(words) - 1}
         doc.user_data[key(FUSED, doc[index].idx)] = entry
-        doc[index].tag_ = TAG_SEPARATOR.join("X" * len(words))
         return
     for joined in range(index + 1, index + len(words)):
         doc.user_data[key(JOINED, doc[joined].idx)] = True
-        doc[joined].tag_ = JOINED_TAG
     pieces = exceptions.get(form, [])
     if tuple(piece[ORTH] for piece in pieces) == (words or (form,)):
         for token, piece in enumerate(pieces, start=index):

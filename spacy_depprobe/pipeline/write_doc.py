@@ -14,7 +14,7 @@ from ..config.outputs import CONFIDENCES, TREE, WORD_OUTPUTS, WordOutput, word_o
 from ..treebank.labels import UNSPECIFIED
 from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK, depths
-from .extensions import ARC, DOC_ROOT, FUSED, HEAD_PART, TAG_SEPARATOR, Entry, key
+from .extensions import ARC, DOC_ROOT, FUSED, HEAD_PART, Entry, key
 from .segmentation import Segment
 
 #: Each sentence of a Doc with its annotation, or None if it is only whitespace.
@@ -85,8 +85,6 @@ def _show(token: Token, entry: Entry) -> None:
                 token.set_morph(id_)  # type: ignore[attr-defined]
             else:
                 setattr(token, output.attribute, id_)
-    tags = entry.get("fine_tags") or entry.get("tags") or ["X"] * len(entry["words"])
-    token.tag_ = TAG_SEPARATOR.join(tags)
 
 
 def _write_trees(doc: Doc, annotated: Annotated) -> None:

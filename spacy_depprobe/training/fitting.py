@@ -164,5 +164,4 @@ def record_training(model: ParsingModel, earlier: Mapping[str, Any], **facts: ob
     model.about = dict(facts)
     if earlier:
         model.about["continued_from"] = earlier
-    if "licence" in earlier:
-        model.about["licence"] = earlier["licence"]
+    model.about |= {name: earlier[name] for name in ("licence", "script") if name in earlier}

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..config.outputs import word_outputs
+from ..config.outputs import FEATS, word_outputs
 from ..heads import Head, Parser
 from ..system.errors import DepProbeError, logger
-from ..treebank.sentence import FEATS, Sentence
+from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK, NO_HEAD
 from .data import TrainingData
 

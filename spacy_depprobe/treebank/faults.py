@@ -8,11 +8,12 @@ from difflib import get_close_matches
 from itertools import groupby
 from pathlib import Path
 
+from ..config.outputs import FEATS, ID, UPOS
 from ..system.errors import DepProbeError
 from ..system.files import Lines, read_lines, source_name
 from .labels import ROOT, UD_RELATIONS, without_subtype
 from .reader import find_row_problem, split_conllu
-from .sentence import FEATS, ID, UPOS, Sentence
+from .sentence import Sentence
 from .trees import BLANK, NO_HEAD, find_defect
 
 _RANGE = re.compile("([0-9]+)-([0-9]+)\t")

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from .sentence import MISC, Sentence
+from ..config.outputs import MISC
+from .sentence import Sentence
 from .trees import BLANK, NO_HEAD
 
 MARK = "Check=Yes"

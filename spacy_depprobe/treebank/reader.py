@@ -9,9 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from ..config.outputs import DEPREL, HEAD, ID
 from ..system.errors import DepProbeError
 from ..system.files import MAX_LINE_CHARACTERS, read_lines, source_name, too_large
-from .sentence import DEPREL, HEAD, ID, TEXT_COLUMNS, FileWords, Origin, Sentence, Words, numeral
+from .sentence import TEXT_COLUMNS, FileWords, Origin, Sentence, Words, numeral
 from .trees import BLANK, NO_HEAD, Tree
 
 COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from string import printable
 
 from .sentence import Sentence
 
@@ -28,20 +29,16 @@ def _in_latin(word: str) -> str:
 
 def with_own_letters(parse: Sentence, sentence: Sentence) -> Sentence:
     """A parse of ``sentence`` in Latin letters, with its own words and lemmas in their script."""
-    given = sentence.lemmas or [None] * len(sentence)
-    lemmas = tuple(
-        lemma if lemma == kept else _in_script_of(word, lemma)
-        for word, lemma, kept in zip(sentence.words, parse.lemmas, given, strict=False)
-    )
+    lemmas = tuple(map(_in_script_of, sentence.words, parse.lemmas))
     return replace(parse, words=sentence.words, lemmas=lemmas)
 
 
 def _in_script_of(word: str, lemma: str) -> str:
-    if _in_latin(word) == word:
-        return lemma
-    if _in_latin(word) == lemma:
-        return word
-    lemma = _LATIN_LETTER.sub(lambda letter: _CYRILLIC[letter[0]], lemma)
+    if _in_latin(word) in (word, lemma):
+        return lemma if _in_latin(word) == word else word
+    # A word may start in Latin letters, as Windows-ом does.
+    own = lemma[: len(word) - len(word.lstrip(printable))]
+    rest = _LATIN_LETTER.sub(lambda letter: _CYRILLIC[letter[0]], lemma[len(own) :])
     for letter, pair in (("њ", "нј"), ("џ", "дж"), ("љ", "лј")):  # As in инјекција.
-        lemma = lemma.replace(letter, pair) if pair in word.lower() else lemma
-    return lemma
+        rest = rest.replace(letter, pair) if pair in word.lower() else rest
+    return own + rest

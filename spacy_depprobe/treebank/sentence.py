@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from conllu.parser import parse_comment_line
 
-from ..config.outputs import DEPREL, DEPS, FEATS, FORM, HEAD, ID, LEMMA, MISC, UPOS, XPOS, fields_of
+from ..config.outputs import DEPREL, DEPS, FORM, HEAD, ID, MISC, WORD_OUTPUTS, fields_of
 from ..system.errors import DepProbeError
 from .labels import ROOT
 from .trees import BLANK, NO_HEAD, Tree, find_defect
@@ -17,15 +17,8 @@ Words = tuple[str, ...]
 #: A value for each word, :data:`BLANK` where it has none; or empty, where no word has one.
 Column = tuple[str, ...]
 #: The field of :class:`Sentence` for each column that is kept as text.
-TEXT_COLUMNS = {
-    FORM: "words",
-    LEMMA: "lemmas",
-    UPOS: "tags",
-    XPOS: "fine_tags",
-    FEATS: "features",
-    DEPS: "enhanced",
-    MISC: "misc",
-}
+TEXT_COLUMNS = {FORM: "words", DEPS: "enhanced", MISC: "misc"}
+TEXT_COLUMNS |= {output.column: output.field for output in WORD_OUTPUTS}
 NO_SPACE = "SpaceAfter=No"
 WELL_FORMED_FEATURES = re.compile(r"[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
 _NO_TREE = Tree((), ())
@@ -143,11 +136,6 @@ class Sentence:
     def comments(self) -> dict[str, str | None]:
         lines = (line for _, line in self.other_lines if line.startswith("#"))
         return dict(pair for line in lines for pair in parse_comment_line(line))
-
-    @property
-    def rows(self) -> list[list[str]]:
-        """The ten columns of each word."""
-        return list(map(list, zip(*map(self.column, range(MISC + 1)), strict=True)))
 
     def column(self, index: int) -> Column:
         """One of CoNLL-U's ten columns, as it would be written."""

@@ -4,9 +4,10 @@ import re
 from functools import lru_cache
 from operator import itemgetter
 
+from ..config.outputs import DEPREL, FEATS, HEAD, MISC
 from .characters import composed
 from .confidences import with_confidence, without_stale
-from .sentence import DEPREL, FEATS, HEAD, MISC, FileWords, Sentence
+from .sentence import FileWords, Sentence
 
 #: Control characters but tab and line feed, halves of surrogate pairs, and the sign of a lost byte.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffd]")

@@ -17,6 +17,8 @@ _FOLDER = Path(__file__).parent
 SCORES_FILE = _FOLDER / "scores.json"
 #: Countries' codes that are often typed for their languages'.
 _COUNTRIES = {"cn": "zh", "cz": "cs", "dk": "da", "gr": "el", "jp": "ja", "kr": "ko", "ua": "uk"}
+#: A code, and perhaps a script, a region and an encoding: zh_Hant_TW, es_419, pt_BR.UTF-8.
+_TAG = re.compile(r"([a-z]{2,3})(?:_([a-z]{4}))?(?:_(?:[a-z]{2}|[0-9]{3}))?(?:\.utf_?8)?")
 
 
 @dataclass(frozen=True)
@@ -73,19 +75,29 @@ def _codes() -> dict[str, str]:
     }
 
 
+def _code_and_script(name: str) -> tuple[str | None, str | None]:
+    plain = _plain(name)
+    if plain in _codes() or not (tag := _TAG.fullmatch(plain)):
+        return _codes().get(plain), None
+    script = tag[2] and tag[2].title()
+    is_script = not script or any(script in x.scripts.split() for x in shipped_languages().values())
+    return _codes().get(tag[1], tag[1]) if is_script or tag[1] not in _codes() else None, script
+
+
+def is_shipped_language(name: str) -> bool:
+    return _code_and_script(name)[0] in shipped_languages()
+
+
 def shipped_code(name: str) -> str | None:
     """For a code of two or three letters, a name, or a tag such as ``pt_BR`` or ``zh-Hant``."""
-    plain = _plain(name)
-    first, *rest = plain.split("_")
-    code = _codes().get(plain) or (_codes().get(first) if len(first) <= 3 else None)
-    if code and plain not in _codes() and rest and re.fullmatch("[a-z]{4}", rest[0]):
-        language = shipped_languages()[code]
-        if rest[0].title() not in language.scripts.split():
-            raise DepProbeError(
-                f"No pipeline is shipped for {name!r}: that for {language.name} reads only the "
-                f"script {language.script}. 'xx' gives a general one, which is far less accurate."
-            )
-    return code
+    code, script = _code_and_script(name)
+    language = shipped_languages().get(code or "")
+    if language and script and script not in language.scripts.split():
+        raise DepProbeError(
+            f"No pipeline is shipped for {name!r}: that for {language.name} reads only the "
+            f"script {language.script}. 'xx' gives a general one, which is far less accurate."
+        )
+    return code if language else None
 
 
 def is_right_to_left(code: str) -> bool:
@@ -109,10 +121,8 @@ def suggestion(name: str) -> str:
 
 def language_code(name: str) -> str:
     """A shipped language's code, or any other well-formed code as it is."""
-    if code := shipped_code(name):
+    if code := shipped_code(name) or _code_and_script(name)[0]:
         return code
-    if found := re.fullmatch("([a-z]{2,3})(_[a-z0-9_]+)?", _plain(name)):
-        return found[1]
     raise DepProbeError(
         f"No language is named {name!r}.{suggestion(name)} `depprobe languages` lists those "
         "that have a pipeline; for any other, give its code of two or three letters."

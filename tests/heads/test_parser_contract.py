@@ -22,10 +22,11 @@ from support import (
 )
 
 from spacy_depprobe import training
-from spacy_depprobe.config.files import named_config, read_config
+from spacy_depprobe.config.files import read_config
 from spacy_depprobe.config.registry import PARSERS
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.model import ParsingModel, model_from_bytes, model_to_bytes
+from spacy_depprobe.pipeline.configs import named_config
 from spacy_depprobe.scoring.metrics import score_trees
 from spacy_depprobe.training import Learner, TrainingData
 from spacy_depprobe.treebank import open_treebank

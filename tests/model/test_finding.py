@@ -31,16 +31,27 @@ def test_a_package_with_a_short_name_is_no_language(model, tmp_path, monkeypatch
     assert load("abq").pipe_names == ["arcprobe"]
 
 
+def test_a_package_is_named_after_its_language_and_is_not_that_ones_pipeline(
+    model, tmp_path, monkeypatch
+):
+    shutil.copytree(model, tmp_path / "fr_be" / "fr_be-1.0")
+    (tmp_path / "fr_be" / "__init__.py").touch()
+    monkeypatch.syspath_prepend(tmp_path)
+    assert find_model("fr_be").parser == "arcprobe"
+
+
 def test_a_folder_hides_a_language_only_if_it_is_a_model(model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "de").mkdir()
     (tmp_path / "fo").mkdir()
     shutil.copytree(model, tmp_path / "fr")
     assert [find_model(name).is_complete for name in ("de", "fr")] == [True, False]
+    (tmp_path / "es").write_text("Hola.")
+    assert find_model("es").is_complete
     assert find_model("fo", any_language=True).language == "fo"
 
 
-@pytest.mark.parametrize("name", ["out", "no/such/folder", "json"])
+@pytest.mark.parametrize("name", ["out", "no/such/folder", "json", "de_v2", "fr-model", "fr_mine"])
 def test_a_mistyped_path_is_no_language(name):
     with pytest.raises(DepProbeError, match="No model at"):
         find_model(name)

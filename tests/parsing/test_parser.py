@@ -7,7 +7,7 @@ import pytest
 from support import INPUTS, shipped
 from ud_tools import format_errors
 
-from spacy_depprobe import to_conllu
+from spacy_depprobe import load, to_conllu
 from spacy_depprobe.treebank import read_conllu
 
 #: Invented sentences.
@@ -37,6 +37,24 @@ def test_serbian_parses_alike_in_both_alphabets(latin, cyrillic, cli, tmp_path):
 def test_serbian_lemmas_are_spelt_as_their_words_are():
     doc = shipped("sr")("Лекар је дао инјекцију, а људи чекају.")
     assert [doc[n].lemma_ for n in (1, 3, 7)] == ["бити", "инјекција", "чекати"]
+
+
+def test_serbian_still_reads_cyrillic_once_adapted_to_latin_data(cli, tmp_path):
+    latin, cyrillic = next(iter(SERBIAN.items()))
+    (tmp_path / "my.conllu").write_text(to_conllu(shipped("sr")(f"{latin} " * 4)), "utf-8")
+    gently = ["--set", "epochs=1", "--set", "min_batches=1", "--set", "learn_rate=1e-7"]
+    cli(
+        "train",
+        tmp_path / "my.conllu",
+        "--fast",
+        "--init-from",
+        "sr",
+        "-o",
+        tmp_path / "m",
+        *gently,
+    )
+    lemmas = [[t.lemma_ for t in nlp(cyrillic)] for nlp in (load(tmp_path / "m"), shipped("sr"))]
+    assert lemmas[0] == lemmas[1]
 
 
 def test_an_enhanced_graph_goes_with_its_tree(cli, model, tmp_path):

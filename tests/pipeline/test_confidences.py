@@ -6,9 +6,9 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from support import TEST
 
+from spacy_depprobe.config.outputs import DEPREL, HEAD, MISC
 from spacy_depprobe.pipeline.text_parser import text_parser
 from spacy_depprobe.treebank import read_conllu
-from spacy_depprobe.treebank.sentence import DEPREL, HEAD, MISC
 from spacy_depprobe.treebank.writer import as_conllu
 
 TEXT = "The old cat chased a mouse. We think that the road is safe."
@@ -87,7 +87,7 @@ def test_conllu_has_none_for_a_label_that_a_later_component_changed(model):
 def test_parsing_again_drops_the_confidences_of_the_arcs_that_it_changes(cli, model, tmp_path):
     cli("parse", TEST, "-m", model, "--confidence", "-o", tmp_path / "once")
     once = next(read_conllu(tmp_path / "once"))
-    rows = once.rows
+    rows = list(map(list, zip(*map(once.column, range(10)), strict=True)))
     rows[0][HEAD], rows[1][DEPREL] = "_", "other"
     rows[0][MISC] = f"Note=mine|{rows[0][MISC]}"
     (tmp_path / "edited").write_text("".join("\t".join(row) + "\n" for row in rows))

@@ -16,10 +16,10 @@ from spacy.cli.debug_data import debug_data
 from spacy.cli.train import train as spacy_train
 from support import DEV, ENGLISH, INPUTS, REPOSITORY, TEST, TRAIN, config_file
 
-from spacy_depprobe.config.files import CONFIG_NAMES
 from spacy_depprobe.config.outputs import attributes_of
 from spacy_depprobe.config.registry import COMPONENTS
 from spacy_depprobe.config.settings import Settings
+from spacy_depprobe.pipeline.configs import CONFIG_NAMES
 from spacy_depprobe.pipeline.corpus import read_examples
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import read_sentences

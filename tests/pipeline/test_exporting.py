@@ -67,8 +67,19 @@ def test_a_span_is_its_sentences_or_its_subtree(doc):
     twice = shipped("fr")(f"Il pleut. {FRENCH}")
     assert to_conllu(list(twice.sents)[1]) == to_conllu(doc).removeprefix("# newpar\n")
     assert rows(doc[2:4]) == ["de de ADP 3 case", "le le DET 3 det", "village village NOUN 0 root"]
-    with pytest.raises(DepProbeError, match="several heads outside the span"):
-        to_conllu(doc[3:6])
+
+
+def test_a_mark_that_splitting_copies_to_another_token_is_void(doc):
+    with doc.retokenize() as retokenizer:
+        retokenizer.split(doc[1], ["mai", "re"], heads=[doc[4], (doc[1], 0)])
+    assert [row.split()[0] for row in rows(doc)[:5]] == ["Le", "mai", "re", "de", "le"]
+
+
+def test_headlines_stay_apart_when_a_root_is_cut_off_or_relabelled():
+    doc = shipped("en")("Markets fall again\n\nCats sleep\n\nThe big dog barks")
+    assert to_conllu(doc[:-1].as_doc()).count("# text") == 3
+    list(doc.sents)[1].root.dep_ = "parataxis"
+    assert to_conllu(doc).count("\t0\troot") == 3
 
 
 def test_the_output_is_in_nfc():
@@ -78,3 +89,7 @@ def test_the_output_is_in_nfc():
 def test_paragraphs_are_marked(nlp):
     sentences = to_conllu(nlp("Dogs bark. Cats nap.\r\nIt rains.\r\n \r\nWe left.")).split("\n\n")
     assert [each.startswith("# newpar") for each in sentences[:-1]] == [True, False, False, True]
+
+
+def test_half_a_surrogate_pair_is_replaced():
+    assert shipped("en")("A \ud800 b.").text == "A \ufffd b."

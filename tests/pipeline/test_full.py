@@ -89,7 +89,7 @@ def test_a_doc_shows_tokens_words_tags_and_trees(full):
 
 def test_a_treebanks_own_tags_are_learnt_and_scored(full, treebank):
     doc = full(TEXT)
-    assert [token.tag_ for token in doc[:7]] == ["ART", "NC", "P + ART", "NC", "NEG", "V", "PONCT"]
+    assert [token.tag_ for token in doc[:7]] == ["ART", "NC", "du=P+ART", "NC", "NEG", "V", "PONCT"]
     assert [word.tag for word in doc[2]._.words] == ["P", "ART"]
     assert full.meta["performance"]["xpos_xpos"] == 1
     scores = full.evaluate(list(read_examples(treebank / "fr_made-ud-dev.conllu", full.vocab)))

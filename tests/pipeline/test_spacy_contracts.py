@@ -5,10 +5,12 @@ import pytest
 import spacy
 from spacy.cli.evaluate import evaluate
 from spacy.language import Language
+from spacy.tokens import DocBin
 from spacy.training import Example
 from support import TEST, shipped
 
 from spacy_depprobe import load
+from spacy_depprobe.pipeline.corpus import read_examples
 
 
 def test_spacy_evaluate_prints_spacys_own_scores(cli, tmp_path):
@@ -59,3 +61,28 @@ def test_a_complete_pipeline_is_of_spacys_class_and_is_not_patched():
     nlp = shipped("en")
     assert isinstance(nlp, spacy.util.get_lang_class("en")) and isinstance(nlp, Language)
     assert "pipe" not in vars(nlp) and nlp.pipe_names == ["tagger_parser"]
+
+
+def test_spacys_own_tagger_tags_every_token():
+    source = spacy.blank("en")
+    source.add_pipe("tagger").add_label("T")
+    source.initialize()
+    nlp = load("en", fast=True)
+    nlp.add_pipe("tagger", source=source)
+    assert {token.tag_ for token in nlp("It didn't rain.")} == {"T"}
+
+
+@pytest.mark.parametrize("store_user_data", [False, True])
+def test_its_own_stored_parses_can_be_gold(store_user_data, tmp_path):
+    nlp = shipped("fr")
+    docs = DocBin(docs=[nlp("Il parle du lac. Elle dort.")], store_user_data=store_user_data)
+    docs.to_disk(tmp_path / "gold.spacy")
+    examples = list(read_examples(tmp_path / "gold.spacy", nlp.vocab))
+    assert len(examples) == 2 and nlp.evaluate(examples)["spelling_uas"] > 0.7
+
+
+def test_gold_and_input_may_differ_in_case():
+    nlp = shipped("en")
+    assert (
+        nlp.evaluate([Example(nlp.make_doc("dogs bark."), nlp("Dogs bark."))])["spelling_las"] == 1
+    )

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import example, given, settings, strategies
 from support import INPUTS
 
+from spacy_depprobe.config.outputs import HEAD
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import read_conllu
-from spacy_depprobe.treebank.sentence import HEAD
 from spacy_depprobe.treebank.writer import as_conllu
 
 ROWS = [
