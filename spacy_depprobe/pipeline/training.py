@@ -66,5 +66,7 @@ def train_and_save(
 def check_output(output: str | Path, job: TrainingJob) -> None:
     """Refuse, before training, a folder where saving would destroy something."""
     files = [file for treebank in job.treebanks for file in treebank.files]
-    protect_inputs(output, [*files, job.settings.encoder, *(start.name for start in job.starts)])
+    protect_inputs(
+        output, [*files, job.settings.encoder, *(start.name for start in job.earlier_models)]
+    )
     check_replaceable(output)

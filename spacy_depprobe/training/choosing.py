@@ -38,13 +38,13 @@ class Choice(NamedTuple):
 
 
 def choose_parser(asked: TrainingJob, job_for: Callable[[Choice], TrainingJob]) -> TrainingJob:
-    """The best of the usual choices and the starts that were ``asked`` for.
+    """The best of the usual choices and the weights that were ``asked`` for.
 
     Where the winner gives no tags, they come from a pipeline that does, or else from the data.
     ``job_for`` adds the user's other options to a choice.
     """
     data = replace(asked, folds=FOLDS).read()
-    own = [Choice(start.parser, (start.name,)) for start in asked.starts]
+    own = [Choice(start.parser, (start.name,)) for start in asked.earlier_models]
     has_tags = any(data.has(output.field) for output in word_outputs([TAGS]))
     jobs, refusals = dict[Choice, TrainingJob](), dict[Choice, DepProbeError]()
     for choice in dict.fromkeys([*_usual_choices(data, asked.language), *own]):

@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean
-from typing import Any
 
 from ..config.files import DEFAULT_SEED
 from ..config.outputs import TOKENS, TREE
@@ -159,7 +158,7 @@ def _tune_segmenter(
     return {name: fmean(own[name] for own in scores.values()) for name in names}, scores
 
 
-def record_training(model: ParsingModel, earlier: Mapping[str, Any], **facts: object) -> None:
+def record_training(model: ParsingModel, earlier: Mapping[str, object], **facts: object) -> None:
     """Say what made the weights. Those adapted from ``earlier`` ones stay under their licence."""
     model.about = dict(facts)
     if earlier:

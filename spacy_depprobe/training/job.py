@@ -38,7 +38,7 @@ class TrainingJob:
     seed: int
     language: str
     #: Each head continues from the first of these that has weights for it.
-    starts: Sequence[FoundModel]
+    earlier_models: Sequence[FoundModel]
     #: Whether the pipeline goes from raw text, and so has a segmenter and taggers too.
     full: bool
     #: Train on a sample of each treebank.
@@ -76,7 +76,7 @@ class TrainingJob:
     ) -> tuple[ParsingModel, dict[str, ParsingModel]]:
         """The parser, with every dev score; and a full pipeline's other heads, by name."""
         name, learner = self.settings.parser, self.learner()
-        if self.starts and not learner.earlier:
+        if self.earlier_models and not learner.earlier:
             logger.info("There is no %s to continue: it starts anew.", name)
         if self.folds is None:
             parser = fit(learner, data, checkpoints=checkpoints)
@@ -90,14 +90,14 @@ class TrainingJob:
         return parser, others
 
     def start_for(self, head: str) -> FoundModel | None:
-        return next((start for start in self.starts if _has_weights(start, head)), None)
+        return next((start for start in self.earlier_models if _has_weights(start, head)), None)
 
-    def check_starts(self) -> None:
+    def check_earlier_models(self) -> None:
         """Refuse weights that no head would continue, or that do not go with the parser's."""
         parser, own = self.settings.parser, self.start_for(self.settings.parser)
         fills = self.settings.kind.fills
         others = ["segmenter", *(each.head for each in WORD_OUTPUTS if each.part not in fills)]
-        for start in (start for start in self.starts if start is not own):
+        for start in (start for start in self.earlier_models if start is not own):
             served = {head for head in others if self.full and self.start_for(head) is start}
             if not served:
                 raise DepProbeError(
@@ -161,11 +161,11 @@ def plan_job(
     if not init_from and settings and settings.weights != AUTO:
         init_from = settings.weights
     names = [init_from] if isinstance(init_from, str | Path) else init_from or ()
-    starts = [find_model(name, fast=fast) for name in names]
-    full = full or fast or any(start.is_complete for start in starts)
+    found = [find_model(name, fast=fast) for name in names]
+    full = full or fast or any(start.is_complete for start in found)
     if settings is None:
         usual = "spelling" if full else "depprobe"
-        settings = Settings(parser=starts[0].parser if starts else usual)
+        settings = Settings(parser=found[0].parser if found else usual)
     if fast:
         encoder = TABLE_PREFIX + (settings.encoder or FAST_ENCODER).removeprefix(TABLE_PREFIX)
         settings = replace(settings, encoder=encoder, layers=(0,), mix=False)
@@ -177,12 +177,10 @@ def plan_job(
         raise DepProbeError("A pipeline for raw text needs an encoder, not vectors from files")
     limit = settings.max_sentence_words
     opened = [open_treebank(path, max_words=limit, partial=True) for path in treebanks]
-    language = language or _language_of(opened, starts)
+    language = language or _language_of(opened, found)
     language = language_code(language) if full else shipped_code(language) or language
-    job = TrainingJob(
-        opened, settings, recipe or settings.kind.recipe, seed, language, starts, full
-    )
-    job.check_starts()
+    job = TrainingJob(opened, settings, recipe or settings.kind.recipe, seed, language, found, full)
+    job.check_earlier_models()
     return job
 
 
@@ -191,9 +189,9 @@ def _has_weights(start: FoundModel, head: str) -> bool:
     return head in start.files or (head == "tagger" and start.parser == "spelling")
 
 
-def _language_of(treebanks: Sequence[Treebank], starts: Sequence[FoundModel]) -> str:
+def _language_of(treebanks: Sequence[Treebank], earlier_models: Sequence[FoundModel]) -> str:
     """The one that the file names give. A name that gives none is in that of earlier weights."""
-    earlier = next((start.language for start in starts if start.language), GENERAL)
+    earlier = next((each.language for each in earlier_models if each.language), GENERAL)
     found = {language_of_file(treebank.files[0]) or earlier for treebank in treebanks}
     if len(found) == 1 and GENERAL not in found:
         return found.pop()
