@@ -15,7 +15,7 @@ from ..treebank.languages import GENERAL
 from ..weights import FOLDER, SUFFIX, WEIGHTS_FILE, best_shipped, shipped_names
 from ..weights.languages import is_shipped_language, language_code, shipped_languages, suggestion
 from .parsing_model import ParsingModel
-from .storage import load_weights, stored_parser
+from .storage import load_weights, stored_header
 
 #: In a pipeline's meta, the language that it was asked for where spaCy has only xx.
 UD_LANGUAGE = "ud_language"
@@ -127,7 +127,7 @@ def _saved(name: str, path: Path) -> FoundModel | None:
 
 
 def _weights(name: str, file: Path) -> FoundModel:
-    return FoundModel(name, {stored_parser(file): file})
+    return FoundModel(name, {stored_header(file)["spec"]["parser"]: file})
 
 
 def _pipeline(name: str, folder: Path) -> FoundModel:

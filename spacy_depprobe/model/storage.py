@@ -103,11 +103,6 @@ def stored_header(path: str | Path) -> dict[str, Any]:
         raise not_weights(path) from None
 
 
-def stored_parser(path: str | Path) -> str:
-    """The name of the head whose weights are in a file."""
-    return str(stored_header(path)["spec"]["parser"])
-
-
 def save_weights(
     model: ParsingModel, path: str | Path, *, embed_encoder: bool = False, compact: bool = False
 ) -> None:

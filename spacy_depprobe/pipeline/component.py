@@ -90,8 +90,8 @@ class DependencyProbe(PipeWithWeights):
         ahead, self._predicted_ahead = self._predicted_ahead, {}
         missing, later = [s for s in sentences if s.words not in ahead], self._later_components()
         own, *others = predict([model, *(pipe.parsing_model for pipe in later)], missing)
-        for pipe, predicted in zip(later, others, strict=True):
-            pipe._predicted_ahead |= {sentence.words: sentence for sentence in predicted}
+        for pipe, predicted in zip(later, others, strict=True) if missing else ():
+            pipe._predicted_ahead = {sentence.words: sentence for sentence in predicted}
         fresh = iter(own)
         return [ahead.get(sentence.words) or next(fresh) for sentence in sentences]
 

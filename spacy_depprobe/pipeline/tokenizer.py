@@ -21,7 +21,7 @@ from ..model.finding import find_weights
 from ..parsing.splitting import Splitter
 from ..system.errors import DepProbeError
 from ..system.files import atomic_file
-from ..system.locking import Lock
+from ..system.locking import Lock, made_once
 from ..system.threads import manage_threads
 from ..system.timing import stage
 from ..treebank.sentence import Words
@@ -47,27 +47,19 @@ class SegmentingTokenizer:
         self.vocab, self.settings, self.use_encoder = nlp.vocab, settings, use_encoder
         #: UD's code, for which spaCy may have no class.
         self.language: str = language or nlp.lang or "xx"
-        self._model: ParsingModel | None = None
-        self._loading = Lock()
+        self._lock = Lock()
         manage_threads()  # Now, since the weights may first be read in a forked child.
         self._exceptions = nlp.Defaults.tokenizer_exceptions
         if is_right_to_left(self.language):
             self.vocab.writing_system = {"direction": "rtl", "has_case": False, "has_letters": True}
         register_words()
 
-    @property
+    @made_once
     def model(self) -> ParsingModel:
         """The ``weights`` setting is read when first needed."""
-        with self._loading:
-            if self._model is None:
-                weights = self.settings.weights or AUTO
-                found = find_weights(weights, head="segmenter", language=self.language)
-                self._model = found.load(self.settings, self.language)
-        return self._model
-
-    @model.setter
-    def model(self, model: ParsingModel) -> None:
-        self._model = model
+        weights = self.settings.weights or AUTO
+        found = find_weights(weights, head="segmenter", language=self.language)
+        return found.load(self.settings, self.language)
 
     @property
     def splitter(self) -> Splitter:
@@ -102,8 +94,9 @@ class SegmentingTokenizer:
         ``auto`` and null start afresh; other weights are continued.
         """
         if not train:
-            if nlp and self._model is None and self.settings.weights in (AUTO, None):
-                self._model = _borrowed_segmenter(nlp)
+            is_open = self.settings.weights in (AUTO, None) and "model" not in vars(self)
+            if nlp and is_open and (own := _borrowed_segmenter(nlp)):
+                self.model = own
             return
         from ..training import Learner, TrainingData, fit
         from ..treebank import read_conllu

@@ -1,20 +1,23 @@
 """Word vectors from a ``transformer`` component earlier in the pipeline."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 from spacy_transformers.data_classes import TransformerData
 from spacy_transformers.layers.listener import TransformerListener
+from spacy_transformers.util import registry
 from transformers.utils.generic import ModelOutput
 
 from ..encoder.architectures import quiet_loading
 from ..encoder.base import Vectors
 from ..system.errors import DepProbeError
 from ..treebank.sentence import Words
+from .segmentation import sentence_starts
 
 #: Ties words, each made of some of a Doc's tokens, to the upstream's wordpieces for that Doc.
 Aligner = Callable[[Words, Sequence[Sequence[int]]], Words]
@@ -147,3 +150,25 @@ class Upstream:
         return DepProbeError(
             f"{self._name!r} does not keep its hidden states. {_config_hint(self.encoder_name)}"
         )
+
+
+def _sentence_spans(doc: Doc, max_characters: int) -> Iterator[Span]:
+    starts = sentence_starts(doc)
+    for start, stop in zip(starts, [*starts[1:], len(doc)], strict=False):
+        end = start
+        while end < stop:
+            end += 1
+            while end < stop and doc[end].idx + len(doc[end]) - doc[start].idx <= max_characters:
+                end += 1
+            yield doc[start:end]
+            start = (start + end + 1) // 2
+
+
+def _spans_of_docs(docs: Iterable[Doc], max_characters: int) -> list[list[Span]]:
+    return [list(_sentence_spans(doc, max_characters)) for doc in docs]
+
+
+@registry.span_getters("spacy-depprobe.sentence_spans.v1")  # type: ignore[attr-defined]
+def create_sentence_spans(max_characters: int = 500) -> Callable[[Iterable[Doc]], list[list[Span]]]:
+    """Spans for an upstream transformer: sentences, the long ones in overlapping windows."""
+    return partial(_spans_of_docs, max_characters=max_characters)
