@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy
 from numpy.typing import NDArray
 
-from ..scoring.metrics import comparable_labels
+from ..scoring.metrics import scored_labels
 from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK, NO_HEAD, Tree
 
@@ -53,7 +53,7 @@ class Calibration:
     ) -> "Calibration":
         trees = [parse.tree for parse in parses]
         heads = [numpy.concatenate([tree.heads for tree in side]) for side in (gold, trees)]
-        labels = numpy.array(comparable_labels(gold, trees, keep_subtypes=keep_subtypes))
+        labels = numpy.array([scored_labels(x, keep_subtypes=keep_subtypes) for x in (gold, trees)])
         of_heads = numpy.concatenate([parse.head_confidence for parse in parses])
         of_labels = numpy.concatenate([parse.label_confidence for parse in parses])
         has_head, has_label = heads[0] != NO_HEAD, labels[0] != BLANK

@@ -2,22 +2,27 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from ..config.outputs import WORD_OUTPUTS
+from ..config.outputs import TREE_SCORES, WORD_OUTPUTS
 from ..treebank.labels import UD_RELATIONS, without_subtype
 from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK
 from .alignment import Span, align
 from .metrics import scored_labels
 
-SCORES = (
-    "las", "uas", "uuas", "rel_acc", "tokens", "sentences", "words",
-    *(output.score for output in WORD_OUTPUTS), "clas", "mlas", "blex",
-)  # fmt: skip
+_ARC = ("head", "label")
+#: Scores of content words only, each with the parts of a word that must be right.
+_OF_CONTENT = {
+    "clas": _ARC,
+    "mlas": (*_ARC, "upos", "ufeats", "function_words"),
+    "blex": (*_ARC, "lemmas"),
+}
+_OF_WORDS = {output.score: (output.score,) for output in WORD_OUTPUTS}
+_PARTS = {"las": _ARC, "uas": ("head",), "rel_acc": ("label",), "words": ()} | _OF_WORDS
+SCORES = (*TREE_SCORES, "tokens", "sentences", "words", *_OF_WORDS, *_OF_CONTENT)
 FUNCTION_RELATIONS = frozenset(("aux", "case", "cc", "clf", "cop", "det", "mark"))
 CONTENT_RELATIONS = frozenset(UD_RELATIONS) - FUNCTION_RELATIONS - {"punct"}
 UNIVERSAL_FEATURES = frozenset((
@@ -35,65 +40,13 @@ class Tally(NamedTuple):
     predicted: int
 
 
-@dataclass(slots=True)
-class _Word:
-    """Its head and its children are given as the numbers of gold words."""
+class _Side(NamedTuple):
+    """The gold words or the predicted ones. They refer to each other by gold words' numbers."""
 
-    head: int
-    label: str
-    #: Its value for each of the outputs for words, by the name of that one's score.
-    values: dict[str, str]
-    is_content: bool
-    #: Each child that is a function word: its number, label, tag and features.
-    function_words: list[tuple[int, str, str, str]] = field(default_factory=list)
-
-    @property
-    def morphology(self) -> tuple[str, str]:
-        return self.values["upos"], self.values["ufeats"]
-
-
-def _same_arc(gold: _Word, word: _Word) -> bool:
-    return gold.head == word.head and gold.label == word.label
-
-
-def _same_lemma(gold: _Word, word: _Word) -> bool:
-    return gold.values["lemmas"] in (BLANK, word.values["lemmas"])
-
-
-def _same_value(score: str, gold: _Word, word: _Word) -> bool:
-    return gold.values[score] == word.values[score]
-
-
-def _same_morphosyntax(gold: _Word, word: _Word) -> bool:
-    return (
-        _same_arc(gold, word)
-        and gold.morphology == word.morphology
-        and gold.function_words == word.function_words
-    )
-
-
-class _Metric(NamedTuple):
-    is_right: Callable[[_Word, _Word], bool]
-    #: The parts of a gold word that must be given for it to count as annotated.
-    needs: set[str]
-    content_only: bool = False
-
-
-_METRICS = {
-    "las": _Metric(_same_arc, {"head", "label"}),
-    "uas": _Metric(lambda gold, word: gold.head == word.head, {"head"}),
-    "rel_acc": _Metric(lambda gold, word: gold.label == word.label, {"label"}),
-    "words": _Metric(lambda gold, word: True, set()),
-    **{x.score: _Metric(partial(_same_value, x.score), {x.score}) for x in WORD_OUTPUTS},
-    "lemmas": _Metric(_same_lemma, {"lemmas"}),
-    "clas": _Metric(_same_arc, {"head", "label"}, content_only=True),
-    "mlas": _Metric(_same_morphosyntax, {"head", "label", "upos"}, content_only=True),
-    "blex": _Metric(
-        lambda gold, word: _same_arc(gold, word) and _same_lemma(gold, word),
-        {"head", "label", "lemmas"},
-        content_only=True,
-    ),
-}
+    heads: list[int]
+    is_content: list[bool]
+    #: For each part that is compared, its value for each word.
+    parts: dict[str, Sequence[object]]
 
 
 @lru_cache(maxsize=4096)
@@ -102,62 +55,46 @@ def _universal(features: str) -> str:
     return "|".join(sorted(pairs))
 
 
-def _words(
-    sentences: Sequence[Sentence], as_gold: Sequence[int], *, keep_subtypes: bool
-) -> list[_Word]:
+def _side(sentences: Sequence[Sentence], as_gold: Sequence[int], keep_subtypes: bool) -> _Side:
     labels = scored_labels([sentence.tree for sentence in sentences], keep_subtypes=keep_subtypes)
-    words = list[_Word]()
-    for sentence in sentences:
-        first, heads = len(words), sentence.tree.heads
-        numbers = dict(enumerate([_ROOT, *as_gold[first : first + len(sentence)]]))
-        columns = {output.score: sentence.column(output.column) for output in WORD_OUTPUTS}
-        columns["ufeats"] = tuple(map(_universal, columns["ufeats"]))
-        columns["lemmas"] = tuple(unicodedata.normalize("NFC", x) for x in columns["lemmas"])
-        for head, *values in zip(heads, *columns.values(), strict=True):
-            label = labels[len(words)]
-            words.append(
-                _Word(
-                    head=numbers.get(head, _MISSING),
-                    label=label,
-                    values=dict(zip(columns, values, strict=True)),
-                    is_content=without_subtype(label) in CONTENT_RELATIONS,
-                )
-            )
-        for number, head in enumerate(heads, start=first):
-            word = words[number]
-            if 0 < head <= len(heads) and without_subtype(word.label) in FUNCTION_RELATIONS:
-                child = (as_gold[number], word.label, *word.morphology)
-                words[first + head - 1].function_words.append(child)
-    return words
-
-
-def _lacking(gold: list[_Word], *, annotated_only: bool) -> dict[str, set[int]]:
-    """For each part of the annotation, the gold words that have none to be scored against."""
-    tests: dict[str, Callable[[_Word], bool]] = {
-        "head": lambda word: word.head == _MISSING,
-        "label": lambda word: word.label == BLANK and (annotated_only or word.head != _ROOT),
+    texts = {
+        x.score: [text for s in sentences for text in s.column(x.column)] for x in WORD_OUTPUTS
     }
-    if annotated_only:
-        tests |= {x.score: partial(_is_blank, x.score) for x in WORD_OUTPUTS}
-        # A tagged word may well have no features.
-        tests["ufeats"] = lambda word: word.morphology == (BLANK, "")
-    return {part: {n for n, word in enumerate(gold) if test(word)} for part, test in tests.items()}
+    texts["ufeats"] = list(map(_universal, texts["ufeats"]))
+    texts["lemmas"] = [unicodedata.normalize("NFC", lemma) for lemma in texts["lemmas"]]
+    heads, function_words = list[int](), [list[object]() for _ in labels]
+    for sentence in sentences:
+        first = len(heads)
+        numbers = dict(enumerate([_ROOT, *as_gold[first : first + len(sentence)]]))
+        for word, head in enumerate(sentence.tree.heads, start=first):
+            heads.append(numbers.get(head, _MISSING))
+            if 0 < head <= len(sentence) and without_subtype(labels[word]) in FUNCTION_RELATIONS:
+                child = (as_gold[word], labels[word], texts["upos"][word], texts["ufeats"][word])
+                function_words[first + head - 1].append(child)
+    is_content = [without_subtype(label) in CONTENT_RELATIONS for label in labels]
+    return _Side(
+        heads,
+        is_content,
+        {**texts, "head": heads, "label": labels, "function_words": function_words},
+    )
 
 
-def _is_blank(score: str, word: _Word) -> bool:
-    return word.values[score] == BLANK
+def _lacking(gold: _Side, annotated_only: bool) -> dict[str, set[int]]:
+    """For each part, the gold words that have none to be scored against."""
+
+    def having(part: str, value: object) -> set[int]:
+        return {word for word, own in enumerate(gold.parts[part]) if own == value}
+
+    lacking = {"head": having("head", _MISSING), "label": having("label", BLANK)}
+    if not annotated_only:
+        return lacking | {"label": lacking["label"] - having("head", _ROOT)}
+    lacking |= {part: having(part, BLANK) for part in _OF_WORDS}
+    # A tagged word may well have no features.
+    return lacking | {"ufeats": lacking["upos"] & having("ufeats", "")}
 
 
-def _tally_spans(gold: list[Span], predicted: list[Span]) -> Tally:
+def _of_spans(gold: list[Span], predicted: list[Span]) -> Tally:
     return Tally((Counter(gold) & Counter(predicted)).total(), len(gold), len(predicted))
-
-
-def _tally_edges(gold: list[_Word], paired: dict[int, _Word], *, extra: int) -> Tally:
-    """Arcs in either direction, of which the predicted trees have ``extra`` more."""
-    edges = [(number, word.head) for number, word in enumerate(gold) if word.head >= 0]
-    found = {(number, word.head) for number, word in paired.items()}
-    correct = sum(edge in found or edge[::-1] in found for edge in edges)
-    return Tally(correct, len(edges), max(correct, len(edges) + extra))
 
 
 def tally_sentences(
@@ -172,31 +109,30 @@ def tally_sentences(
     as_gold = [_UNPAIRED] * sum(map(len, predicted))
     for gold_number, number in alignment.words:
         as_gold[number] = gold_number
-    gold_words = _words(gold, range(sum(map(len, gold))), keep_subtypes=keep_subtypes)
-    words = _words(predicted, as_gold, keep_subtypes=keep_subtypes)
-    paired = {gold_number: words[number] for gold_number, number in alignment.words}
-    extra_edges = (len(words) - len(predicted)) - (len(gold_words) - len(gold))
-    tallies = {
-        "tokens": _tally_spans(*alignment.tokens),
-        "sentences": _tally_spans(*alignment.sentences),
-        "uuas": _tally_edges(gold_words, paired, extra=extra_edges),
+    truth = _side(gold, range(sum(map(len, gold))), keep_subtypes)
+    guess = _side(predicted, as_gold, keep_subtypes)
+    tallies = {"tokens": _of_spans(*alignment.tokens), "sentences": _of_spans(*alignment.sentences)}
+    edges = [(word, head) for word, head in enumerate(truth.heads) if head >= 0]
+    found = set(zip(as_gold, guess.heads, strict=True))
+    correct = sum(edge in found or edge[::-1] in found for edge in edges)
+    extra_edges = (len(guess.heads) - len(predicted)) - (len(truth.heads) - len(gold))
+    tallies["uuas"] = Tally(correct, len(edges), max(correct, len(edges) + extra_edges))
+
+    # All of these are sets of gold words.
+    lacking, paired = _lacking(truth, annotated_only), set(as_gold)
+    right = {
+        part: {g for g, p in alignment.words if values[g] == guess.parts[part][p]}
+        for part, values in truth.parts.items()
     }
-    lacking = _lacking(gold_words, annotated_only=annotated_only)
-    for name, (is_right, needs, content_only) in _METRICS.items():
-        left_out = set[int]().union(*(lacking.get(part, ()) for part in needs))
-        counted = [
-            number
-            for number, word in enumerate(gold_words)
-            if number not in left_out and (word.is_content or not content_only)
-        ]
-        tallies[name] = Tally(
-            correct=sum(n in paired and is_right(gold_words[n], paired[n]) for n in counted),
-            gold=len(counted),
-            predicted=sum(
-                number not in left_out and (word.is_content or not content_only)
-                for number, word in zip(as_gold, words, strict=True)
-            ),
+    right["lemmas"] |= {word for word, lemma in enumerate(truth.parts["lemmas"]) if lemma == BLANK}
+    for name, parts in (_PARTS | _OF_CONTENT).items():
+        left_out = set[int]().union(*(lacking.get(part, ()) for part in parts))
+        counted, guessed = (
+            [n for n, is_content in words if n not in left_out and (is_content or name in _PARTS)]
+            for words in (enumerate(truth.is_content), zip(as_gold, guess.is_content, strict=True))
         )
+        correct = len(paired.intersection(counted, *(right[part] for part in parts)))
+        tallies[name] = Tally(correct, len(counted), len(guessed))
     return {name: tallies[name] for name in SCORES}
 
 

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from ..system.errors import DepProbeError
-from ..treebank.sentence import Sentence
+from ..treebank.sentence import Sentence, Token
 
 Span = tuple[int, int]
 #: Words in overlapping multiword tokens are paired in quadratic time.
@@ -45,25 +45,18 @@ def _characters(form: str) -> str:
     return unicodedata.normalize("NFD", "".join(form.split()))
 
 
-def _visible_characters(form: str) -> str:
-    return _DIRECTION_MARKS.sub("", _characters(form))
-
-
 class _Layout:
     """Sentences laid along their text, which has no spaces."""
 
-    def __init__(self, sentences: Sequence[Sentence], spell: Callable[[str], str]) -> None:
+    def __init__(self, sentences: Sequence[Sentence], spell: Callable[[Token], str]) -> None:
         self.sentences = sentences
-        self.words, self.token_spans, self.sentence_spans = (
-            list[_Word](),
-            list[Span](),
-            list[Span](),
-        )
+        self.words = list[_Word]()
+        self.token_spans, self.sentence_spans = list[Span](), list[Span]()
         pieces, end = [], 0
         for sentence in sentences:
             sentence_start = end
             for token in sentence.tokens():
-                pieces.append(spell(token.form))
+                pieces.append(spell(token))
                 start, end = end, end + len(pieces[-1])
                 self.token_spans.append((start, end))
                 for word in token.words:
@@ -146,35 +139,28 @@ def _pair_words(gold: _Layout, predicted: _Layout) -> Iterator[tuple[int, int]]:
             j += 1
 
 
-def _spans_in_words(sentences: Sequence[Sentence]) -> tuple[list[Span], list[Span]]:
-    """Tokens, and sentences."""
-    tokens, spans, first = list[Span](), list[Span](), 0
-    for sentence in sentences:
-        tokens += ((first + t.words.start, first + t.words.stop) for t in sentence.tokens())
-        spans.append((first, first + len(sentence)))
-        first += len(sentence)
-    return tokens, spans
-
-
 def align(gold: Sequence[Sentence], predicted: Sequence[Sentence]) -> Alignment:
     """Raises an error that says where, unless the two have the same text or the same words."""
-    # A segmenter leaves direction marks out of its tokens, where some treebanks keep them.
-    for spell in (_characters, _visible_characters):
-        left, right = _Layout(gold, spell), _Layout(predicted, spell)
-        if left.text == right.text:
-            return Alignment(
-                list(_pair_words(left, right)),
-                (left.token_spans, right.token_spans),
-                (left.sentence_spans, right.sentence_spans),
-            )
-    # Many parsers write the gold words without the lines of their multiword tokens.
-    forms = [[_characters(word.form) for word in side.words] for side in (left, right)]
-    if forms[0] == forms[1]:
-        tokens, sentences = zip(_spans_in_words(gold), _spans_in_words(predicted), strict=True)
-        return Alignment([(word, word) for word in range(len(left.words))], tokens, sentences)
-    both = enumerate(zip_longest(left.text, right.text))
-    character = next(place for place, (ours, theirs) in both if ours != theirs)
-    raise DepProbeError(
-        f"The texts differ: {left.describe(character, 'the gold text')}, "
-        f"and {right.describe(character, 'the predicted text')}"
-    )
+
+    def lay_out(spell: Callable[[Token], str]) -> tuple[_Layout, _Layout]:
+        return _Layout(gold, spell), _Layout(predicted, spell)
+
+    left, right = lay_out(lambda token: _characters(token.form))
+    if left.text != right.text:
+        # A segmenter leaves direction marks out of its tokens, where some treebanks keep them.
+        left, right = lay_out(lambda token: _DIRECTION_MARKS.sub("", _characters(token.form)))
+    if left.text == right.text:
+        words = list(_pair_words(left, right))
+    elif [_characters(w.form) for w in left.words] == [_characters(w.form) for w in right.words]:
+        # Many parsers write the gold words without their multiword tokens. The unit is then a word.
+        words = [(word, word) for word in range(len(left.words))]
+        left, right = lay_out(lambda token: "w" * len(token.words))
+    else:
+        both = enumerate(zip_longest(left.text, right.text))
+        character = next(place for place, (ours, theirs) in both if ours != theirs)
+        raise DepProbeError(
+            f"The texts differ: {left.describe(character, 'the gold text')}, "
+            f"and {right.describe(character, 'the predicted text')}"
+        )
+    tokens = left.token_spans, right.token_spans
+    return Alignment(words, tokens, (left.sentence_spans, right.sentence_spans))

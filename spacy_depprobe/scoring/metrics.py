@@ -13,6 +13,7 @@ from ..treebank.trees import BLANK, NO_HEAD, Tree
 #: have a head, ``labels`` those that have a label, and ``arcs`` those that have both.
 COUNTS = (*TREE_SCORES, "words", "edges", "labels", "arcs")
 _OUT_OF = {"las": "arcs", "uas": "words", "uuas": "edges", "rel_acc": "labels"}
+_RESAMPLINGS = 2000
 Counts = NDArray[numpy.int64]
 
 
@@ -24,16 +25,6 @@ def scored_labels(trees: Sequence[Tree], *, keep_subtypes: bool = False) -> list
     return [scored[label] for label in labels]
 
 
-def comparable_labels(
-    gold: Sequence[Tree], predicted: Sequence[Tree], *, keep_subtypes: bool = False
-) -> tuple[list[str], list[str]]:
-    """Every word's gold and predicted label."""
-    return (
-        scored_labels(gold, keep_subtypes=keep_subtypes),
-        scored_labels(predicted, keep_subtypes=keep_subtypes),
-    )
-
-
 def count_correct(
     gold: Sequence[Tree], predicted: Sequence[Tree], *, keep_subtypes: bool = False
 ) -> Counts:
@@ -42,7 +33,7 @@ def count_correct(
     starts = numpy.cumsum(lengths) - lengths
     gold_heads = numpy.array([head for tree in gold for head in tree.heads])
     heads = numpy.array([head for tree in predicted for head in tree.heads])
-    labels = comparable_labels(gold, predicted, keep_subtypes=keep_subtypes)
+    labels = [scored_labels(side, keep_subtypes=keep_subtypes) for side in (gold, predicted)]
     has_head, has_label = gold_heads != NO_HEAD, numpy.array([x != BLANK for x in labels[0]])
     same_label = has_label & numpy.array([a == b for a, b in zip(*labels, strict=True)])
     same_head = has_head & (gold_heads == heads)
@@ -76,15 +67,13 @@ def score_trees(
     return percentages(count_correct(gold, predicted, keep_subtypes=keep_subtypes))
 
 
-def bootstrap(
-    counts: Sequence[Counts], *, metric: str = "las", samples: int = 2000, seed: int = 0
-) -> NDArray[numpy.float64]:
+def bootstrap(counts: Sequence[Counts], *, metric: str) -> NDArray[numpy.float64]:
     """Each system's score on the same resamplings of the sentences: ``[systems, samples]``."""
     correct = numpy.stack([system[:, COUNTS.index(metric)] for system in counts]).astype(float)
     out_of = counts[0][:, COUNTS.index(_OUT_OF[metric])]
-    rng = numpy.random.default_rng(seed)
-    scores = numpy.empty((len(counts), samples))
-    for sample in range(samples):
+    rng = numpy.random.default_rng(0)
+    scores = numpy.empty((len(counts), _RESAMPLINGS))
+    for sample in range(_RESAMPLINGS):
         times = numpy.bincount(rng.integers(len(out_of), size=len(out_of)), minlength=len(out_of))
         scores[:, sample] = 100 * (correct @ times) / max(1, out_of @ times)
     return scores
