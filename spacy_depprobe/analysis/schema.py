@@ -18,6 +18,8 @@ Scores = dict[str, float]
 MeanScores = dict[str, float | Scores]
 #: ``matrix[source][target]``
 Matrix = dict[str, dict[str, float]]
+#: A record that is only saved and shown. The function that makes it names its keys.
+Record = dict[str, object]
 #: The rows of a table, each by column.
 Rows = Iterable[Mapping[str, object]]
 

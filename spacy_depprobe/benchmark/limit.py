@@ -10,14 +10,10 @@ import torch
 
 from ..encoder.transformer import TransformerEncoder
 from ..runtime.linear import FrozenLinear, has_onednn
+from .runs import Run, synchronise
 
 #: A CPU multiplies faster in a short burst than it can keep up, as parsing has to.
 _TRIAL_SECONDS, _SUSTAINED_SECONDS = 0.3, 6.0
-
-
-def synchronise() -> None:
-    if torch.cuda.is_initialized():
-        torch.cuda.synchronize()
 
 
 def describe_hardware(device: torch.device) -> str:
@@ -51,8 +47,8 @@ def _mean_seconds(product: Callable[[], object], duration: float) -> float:
     return (time.perf_counter() - started) / count
 
 
-def operations_per_second(device: torch.device, width: int) -> float:
-    """The faster of torch's float32 matrix products, at the size of a feed-forward layer."""
+def at_the_limit(operations: int, device: torch.device, width: int) -> Run:
+    """By the faster of torch's float32 matrix products, at the size of a feed-forward layer."""
     rows = 1024 if device.type == "cpu" else 16384
     linear = torch.nn.Linear(width, 4 * width, bias=False, device=device)
     inputs = torch.randn(rows, width, device=device)
@@ -63,4 +59,5 @@ def operations_per_second(device: torch.device, width: int) -> float:
         products = [partial(layer, inputs) for layer in layers]
         fastest = min(products, key=lambda product: _mean_seconds(product, _TRIAL_SECONDS))
         seconds = _mean_seconds(fastest, _SUSTAINED_SECONDS)
-    return 2 * rows * linear.weight.numel() / seconds
+    rate = 2 * rows * linear.weight.numel() / seconds
+    return Run({"seconds": operations / rate, "gflops": rate / 1e9})

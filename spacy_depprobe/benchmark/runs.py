@@ -9,51 +9,31 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
-from typing import NotRequired, TypedDict, TypeVar
+from typing import TypeVar
 
 import psutil
 import torch
 
+from ..analysis.schema import Record
 from ..system.progress import progress_bar
 from ..system.timing import stage, timed_stages
-from .limit import synchronise
 
 Done = TypeVar("Done")
 
 
-class Facts(TypedDict, total=False):
-    peak_mb: float
-    peak_gpu_mb: float
-    cpu_seconds: float
-    gflops: float
-    hardware: str
-    scores: dict[str, float]
-    las_on_gold_words: float
-
-
-class Speed(Facts):
-    words_per_second: float
-    #: The component's speed over this one's.
-    ratio: float
-    seconds: list[float]
-
-
-class SizedRun(Facts):
-    words: int
-    seconds: float
-    task: NotRequired[str]
-    scale: NotRequired[int]
-    jobs: NotRequired[int]
-
-
 @dataclass
 class Run:
-    seconds: float = 0.0
-    facts: Facts = field(default_factory=Facts)
+    #: ``seconds``, and whichever of CPU time and peak memory were measured.
+    cost: dict[str, float] = field(default_factory=dict)
+    #: The seconds in each stage of parsing.
     stages: dict[str, float] = field(default_factory=dict)
+    #: Whatever else the result says of it.
+    notes: Record = field(default_factory=dict)
 
-    def on(self, words: int) -> SizedRun:
-        return {"words": words, "seconds": self.seconds, **self.facts}
+
+def synchronise() -> None:
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
 
 
 def _peak_bytes() -> int:
@@ -73,10 +53,10 @@ def measured() -> Iterator[Run]:
     run, started, cpu = Run(), time.perf_counter(), time.process_time()
     with timed_stages(synchronise) as run.stages, stage("doc"):
         yield run
-    run.seconds = time.perf_counter() - started
-    run.facts = {"cpu_seconds": time.process_time() - cpu, "peak_mb": _peak_bytes() / 1e6}
+    run.cost = {"seconds": time.perf_counter() - started, "cpu_seconds": time.process_time() - cpu}
+    run.cost["peak_mb"] = _peak_bytes() / 1e6
     if torch.cuda.is_initialized():
-        run.facts["peak_gpu_mb"] = torch.cuda.max_memory_allocated() / 1e6
+        run.cost["peak_gpu_mb"] = torch.cuda.max_memory_allocated() / 1e6
 
 
 def in_new_process(task: Callable[..., Done], *arguments: object) -> Done:
@@ -95,21 +75,5 @@ def take_turns(tasks: Mapping[str, Sequence[Callable[[], Run]]]) -> dict[str, li
     return runs
 
 
-def median_ratio(runs: Sequence[Run], others: Sequence[Run]) -> float:
-    return median(a.seconds / b.seconds for a, b in zip(runs, others, strict=False))
-
-
-def speeds(runs: Mapping[str, Sequence[Run]], words: int) -> dict[str, Speed]:
-    return {
-        name: {
-            "words_per_second": words / median(run.seconds for run in own),
-            "ratio": median_ratio(own, runs["component"]),
-            "seconds": [run.seconds for run in own],
-            **own[0].facts,
-        }
-        for name, own in runs.items()
-    }
-
-
-def time_shares(runs: Sequence[Run]) -> dict[str, float]:
-    return {name: median(run.stages[name] / run.seconds for run in runs) for name in runs[0].stages}
+def median_ratio(runs: Sequence[Run], others: Sequence[Run], cost: str = "seconds") -> float:
+    return median(a.cost[cost] / b.cost[cost] for a, b in zip(runs, others, strict=False))

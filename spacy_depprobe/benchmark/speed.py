@@ -1,79 +1,36 @@
-"""Parsing speed beside the stock spacy-transformers pipe and the hardware's limit."""
+"""Words a second, beside other pipelines: from gold words, and from raw text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NotRequired, TypedDict
+from statistics import median
 
 import spacy
-import torch
 from spacy.language import Language
+from thinc.api import NumpyOps, set_current_ops
 
+from ..analysis.schema import Record
 from ..encoder.architectures import quiet_loading
 from ..encoder.checkpoint import Checkpoint
 from ..encoder.transformer import TransformerEncoder
+from ..model.finding import find_language
 from ..pipeline.corpus import one_sentence_doc
-from ..pipeline.opening import find_component
-from ..system.device import use_device
+from ..pipeline.extensions import register_words
+from ..pipeline.opening import find_component, open_pipeline
+from ..pipeline.read_doc import exported
+from ..scoring.aligned import score_sentences
+from ..system.device import torch_device, use_device
 from ..system.errors import DepProbeError
-from ..treebank.sentence import Words
-from .limit import describe_hardware, operations_per_piece, operations_per_second
-from .runs import Run, Speed, in_new_process, measured, speeds, take_turns, time_shares
+from ..system.threads import children_on_one_thread
+from ..treebank.sentence import Sentence, Words
+from ..treebank.text import running_text
+from .limit import at_the_limit, describe_hardware, operations_per_piece
+from .runs import Run, in_new_process, measured, median_ratio, take_turns
 from .subject import Subject
 
 _WARM_UP_SENTENCES = 32
-
-
-class Work(TypedDict):
-    parser: str
-    encoder: str
-    layers: list[int]
-    precision: str
-    hardware: str
-    wordpieces: int
-    operations_per_wordpiece: int
-
-
-class SpeedResult(Work):
-    words: int
-    repeats: int
-    component: Speed
-    limit: Speed
-    float32: NotRequired[Speed]
-    stock: NotRequired[Speed]
-    time_shares: dict[str, float]
-
-
-def _describe(
-    subject: Subject, path: str | Path, sentences: Sequence[Words]
-) -> tuple[Work, Callable[[], Run], Callable[[], Language]]:
-    """The work to be done, and ways to time it at the limit and to load the stock pipe for it."""
-    component = find_component(subject.load(path))
-    model, encoder = component.parsing_model, component.parsing_model.encoder
-    if not model.layers or component.settings.upstream:
-        raise DepProbeError("The benchmark needs a parser that runs an encoder of its own")
-    if not isinstance(encoder, TransformerEncoder):
-        raise DepProbeError(
-            f"The limit is that of a transformer, and {encoder.name} is not one: give --raw"
-        )
-    work: Work = {
-        "parser": model.parser.spec.parser,
-        "encoder": encoder.name,
-        "layers": model.layers,
-        "precision": encoder.precision,
-        "hardware": describe_hardware(encoder.device),
-        "wordpieces": sum(int(batch.lengths.sum()) for batch in encoder.lay_out(sentences).batches),
-        "operations_per_wordpiece": operations_per_piece(encoder, model.layers),
-    }
-    operations = work["wordpieces"] * work["operations_per_wordpiece"]
-    limit = partial(_at_the_limit, operations, encoder.device, encoder.width)
-    return work, limit, partial(_load_stock, encoder.name, encoder.revision, subject.gpu_id)
-
-
-def _at_the_limit(operations: int, device: torch.device, width: int) -> Run:
-    rate = operations_per_second(device, width)
-    return Run(operations / rate, {"gflops": rate / 1e9})
+_Loader = Callable[[], Language]
 
 
 def _load_stock(name: str, revision: str | None, gpu_id: int) -> Language:
@@ -85,7 +42,70 @@ def _load_stock(name: str, revision: str | None, gpu_id: int) -> Language:
     return nlp
 
 
-def _run(load: Callable[[], Language], sentences: Sequence[Words]) -> Run:
+def _load_peer(name: str, gpu_id: int, *, use_blis: bool = True) -> Language:
+    use_device(gpu_id)
+    if not use_blis:
+        set_current_ops(NumpyOps(use_blis=False))
+    register_words()
+    try:
+        return spacy.load(name)
+    except OSError as error:
+        raise DepProbeError(f"Cannot open the spaCy pipeline {name}: {error}") from None
+
+
+def _load_whole(language: str, precision: str, gpu_id: int) -> Language:
+    use_device(gpu_id)
+    return open_pipeline(find_language(language), {"precision": precision})
+
+
+def _speeds(runs: Mapping[str, Sequence[Run]], words: int) -> Record:
+    """``ratio`` is the component's speed over each one's. Memory is that of its first run."""
+    return {
+        name: {
+            **own[0].cost,
+            **own[0].notes,
+            "words_per_second": words / median(run.cost["seconds"] for run in own),
+            "ratio": median_ratio(own, runs["component"]),
+            "seconds": [run.cost["seconds"] for run in own],
+        }
+        for name, own in runs.items()
+    }
+
+
+def _time_shares(runs: Sequence[Run]) -> dict[str, float]:
+    return {
+        name: median(x.stages[name] / x.cost["seconds"] for x in runs) for name in runs[0].stages
+    }
+
+
+def _work(
+    load: _Loader, sentences: Sequence[Words], gpu_id: int
+) -> tuple[Record, Callable[[], Run], _Loader]:
+    """The work to be done, and ways to time it at the limit and to load the stock pipe for it."""
+    component = find_component(load())
+    model, encoder = component.parsing_model, component.parsing_model.encoder
+    if not model.layers or component.settings.upstream:
+        raise DepProbeError("The benchmark needs a parser that runs an encoder of its own")
+    if not isinstance(encoder, TransformerEncoder):
+        raise DepProbeError(
+            f"The limit is that of a transformer, and {encoder.name} is not one: give --raw"
+        )
+    pieces = sum(int(batch.lengths.sum()) for batch in encoder.lay_out(sentences).batches)
+    operations, device = operations_per_piece(encoder, model.layers), encoder.device
+    work: Record = {
+        "parser": model.parser.spec.parser,
+        "encoder": encoder.name,
+        "layers": model.layers,
+        "precision": encoder.precision,
+        "hardware": describe_hardware(device),
+        "wordpieces": pieces,
+        "operations_per_wordpiece": operations,
+    }
+    stock = partial(_load_stock, encoder.name, encoder.revision, gpu_id)
+    return work, partial(at_the_limit, pieces * operations, device, encoder.width), stock
+
+
+def _time_words(load: _Loader, sentences: Sequence[Words]) -> Run:
     nlp = load()
     # Spelt backwards, so that the timed run gains nothing from what is remembered of them.
     warm_up = (tuple(word[::-1] for word in words) for words in sentences[:_WARM_UP_SENTENCES])
@@ -103,39 +123,77 @@ def measure_speed(
     words: int | None = None,
     repeats: int = 3,
     stock_repeats: int | None = None,
-) -> SpeedResult:
+) -> Record:
     """Words a second and peak memory, as medians of runs taken in turn on the same sentences.
 
     A precision other than float32 adds an entry for the same parser in float32. The stock pipe,
     by far the slowest, runs in only the first ``stock_repeats`` rounds if that is given.
     """
     subject = subject or Subject()
-    sentences = [sentence.words for sentence in subject.read(path, words)]
-    work, limit, load_stock = in_new_process(_describe, subject, path, sentences)
+    sentences, load = [s.words for s in subject.read(path, words)], partial(subject.load, path)
+    work, limit, load_stock = in_new_process(_work, load, sentences, subject.gpu_id)
+    loaders: dict[str, _Loader] = {"component": load}
+    if work["precision"] != "float32":
+        loaders["float32"] = partial(load, precision="float32")
+    tasks = {"limit": [limit] * repeats}
+    for name, each in {**loaders, "stock": load_stock}.items():
+        tasks[name] = [partial(in_new_process, _time_words, each, sentences)] * repeats
+    tasks["stock"] = tasks["stock"][:stock_repeats]
+    runs, total = take_turns(tasks), sum(map(len, sentences))
+    speeds, shares = _speeds(runs, total), _time_shares(runs["component"])
+    return {**work, "words": total, "repeats": repeats, **speeds, "time_shares": shares}
 
-    def timing(load: Callable[[], Language], times: int) -> list[Callable[[], Run]]:
-        return [partial(in_new_process, _run, load, sentences)] * times
 
-    is_reduced = work["precision"] != "float32"
-    in_float32 = replace(subject, overrides={**subject.overrides, "precision": "float32"})
-    tasks = {
-        "limit": [limit] * repeats,
-        "component": timing(partial(subject.load, path), repeats),
-        "float32": timing(partial(in_float32.load, path), repeats if is_reduced else 0),
-        "stock": timing(load_stock, repeats if stock_repeats is None else stock_repeats)[:repeats],
-    }
-    runs = take_turns(tasks)
-    total = sum(map(len, sentences))
-    found = speeds(runs, total)
-    result: SpeedResult = {
-        **work,
-        "words": total,
-        "repeats": repeats,
-        "component": found["component"],
-        "limit": found["limit"],
-        "time_shares": time_shares(runs["component"]),
-    }
-    for name in ("float32", "stock"):
-        if name in found:
-            result[name] = found[name]
-    return result
+def _time_text(
+    load: _Loader, sentences: Sequence[Sentence], *, scored: bool, on_words: bool
+) -> Run:
+    nlp, paragraphs = load(), running_text(sentences).split("\n\n")
+    nlp("Loading is not timed.")
+    with measured() as run:
+        docs = list(nlp.pipe(paragraphs))
+    run.notes["hardware"] = describe_hardware(torch_device())
+    if scored:
+        run.notes["scores"] = score_sentences(sentences, [s for doc in docs for s in exported(doc)])
+    if scored and on_words:
+        given = nlp.pipe(one_sentence_doc(nlp.vocab, sentence.words) for sentence in sentences)
+        trees = (next(exported(doc)).tree for doc in given)
+        parsed = [replace(s, tree=tree) for s, tree in zip(sentences, trees, strict=True)]
+        run.notes["las_on_gold_words"] = score_sentences(sentences, parsed)["las"]
+    return run
+
+
+def measure_raw_text(
+    path: str | Path,
+    subject: Subject,
+    *,
+    peer: str | None = None,
+    beside: Sequence[str] = (),
+    words: int | None = None,
+    repeats: int = 3,
+) -> Record:
+    """A file's paragraphs through ``nlp.pipe`` on one thread, as medians of runs taken in turn.
+
+    ``peer`` is any spaCy pipeline, run as it comes and on numpy's matrix products. ``beside`` adds
+    the shipped pipeline that runs the transformer, at these precisions; those run once.
+    """
+    sentences = subject.read(path, words)
+    total, is_gold = sum(map(len, sentences)), all(s.tree.is_whole for s in sentences)
+    loaders: dict[str, _Loader] = {"component": partial(subject.load, path)}
+    if peer:
+        loaders["peer"] = partial(_load_peer, peer, subject.gpu_id)
+    if peer and subject.gpu_id < 0:
+        # spaCy multiplies with BLIS, which runs slow generic code on a processor that it lacks.
+        loaders["peer_numpy"] = partial(_load_peer, peer, -1, use_blis=False)
+    for precision in beside:
+        loaders[precision] = partial(
+            _load_whole, subject.language_for(path), precision, subject.gpu_id
+        )
+    tasks = {}
+    for name, load in loaders.items():
+        run = partial(_time_text, load, sentences, on_words=name not in beside)
+        scored = [is_gold, *[False] * (0 if name in beside else repeats - 1)]
+        tasks[name] = [partial(in_new_process, partial(run, scored=each)) for each in scored]
+    with children_on_one_thread():
+        runs = take_turns(tasks)
+    speeds, shares = _speeds(runs, total), _time_shares(runs["component"])
+    return {"words": total, "repeats": repeats, "pipelines": speeds, "time_shares": shares}

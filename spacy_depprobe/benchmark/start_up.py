@@ -3,12 +3,11 @@
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
-from typing import TypedDict
 
+from ..analysis.schema import Record
 from ..config.registry import head_kind
 from ..system.errors import DepProbeError
 from .runs import Run, median_ratio, take_turns
@@ -18,17 +17,6 @@ from .subject import Subject
 _PROGRAM = (
     "import spacy, spacy_depprobe\n{loading}\nnlp('This is the first text.')\nprint(flush=True)"
 )
-
-
-class Times(TypedDict):
-    median: float
-    seconds: list[float]
-
-
-class StartUpResult(TypedDict):
-    blank: Times
-    component: Times
-    ratio: float
 
 
 def _loading(subject: Subject, language: str) -> str:
@@ -48,17 +36,18 @@ def _run(loading: str) -> Run:
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         if not (process.stdout and process.stdout.readline()):
             raise DepProbeError("The pipeline did not load, for the reason above")
-        return Run(time.perf_counter() - started)
+        return Run({"seconds": time.perf_counter() - started})
 
 
-def _times(runs: Sequence[Run]) -> Times:
-    return {"median": median(run.seconds for run in runs), "seconds": [run.seconds for run in runs]}
-
-
-def measure_start_up(path: str | Path, subject: Subject, *, repeats: int = 3) -> StartUpResult:
+def measure_start_up(path: str | Path, subject: Subject, *, repeats: int = 3) -> Record:
     """Medians of runs taken in turn, after one that fills the caches."""
     language = subject.language_for(path)
-    loadings = {"blank": f"nlp = spacy.blank({language!r})", "own": _loading(subject, language)}
-    _run(loadings["own"])
-    blank, own = take_turns({n: [partial(_run, x)] * repeats for n, x in loadings.items()}).values()
-    return {"blank": _times(blank), "component": _times(own), "ratio": median_ratio(own, blank)}
+    loadings = {
+        "blank": f"nlp = spacy.blank({language!r})",
+        "component": _loading(subject, language),
+    }
+    _run(loadings["component"])
+    runs = take_turns({name: [partial(_run, each)] * repeats for name, each in loadings.items()})
+    seconds = {name: [run.cost["seconds"] for run in each] for name, each in runs.items()}
+    times = {name: {"median": median(each), "seconds": each} for name, each in seconds.items()}
+    return {**times, "ratio": median_ratio(runs["component"], runs["blank"])}

@@ -31,23 +31,22 @@ class Subject:
     def language_for(self, path: str | Path) -> str:
         return self.language or language_of(path) or "en"
 
-    def load(self, path: str | Path) -> Language:
+    def load(self, path: str | Path, **changes: object) -> Language:
         """The pipeline, for parsing the file at ``path``."""
         use_device(self.gpu_id)
+        settings = {**self.overrides, **changes}
         if self.model:
-            return open_pipeline(find_model(self.model), self.overrides)
+            return open_pipeline(find_model(self.model), settings)
         if self.fast:
-            return open_pipeline(find_language(self.language_for(path), fast=True), self.overrides)
-        return parser_alone(self.parser, self.language_for(path), self.overrides)
+            return open_pipeline(find_language(self.language_for(path), fast=True), settings)
+        return parser_alone(self.parser, self.language_for(path), settings)
 
     def arguments(self, path: str | Path) -> list[str]:
         """The same choice, as options of ``depprobe parse``."""
         options = {**self.overrides, "gpu_id": self.gpu_id, "model": self.model}
         if not self.model:
-            options |= {
-                "lang": self.language_for(path),
-                "parser": None if self.fast else self.parser,
-            }
+            parser = None if self.fast else self.parser
+            options |= {"lang": self.language_for(path), "parser": parser}
         named = [f"--{k.replace('_', '-')}={v}" for k, v in options.items() if v is not None]
         return named + ["--fast"] * self.fast
 

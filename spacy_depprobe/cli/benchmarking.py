@@ -1,70 +1,38 @@
 """``benchmark``."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
+from ..analysis.schema import Record
 from ..config.settings import PRECISIONS
-from ..report.tables import Table
+from ..report.tables import Table, format_cell
 from ..system.errors import DepProbeError
 from .options import Arguments, Commands, add_command, add_json_option, count, given
 from .output import print_json, print_tables
 from .pipelines import add_pipeline_options
 
-if TYPE_CHECKING:
-    from ..benchmark import Subject
-
-_Measured = tuple[object, list[Table]]
-_MEMORY = {"peak_mb": "peak MB"}
-_SPEED = {"name": "", "words_per_second": "words/s", "ratio": "component is ×", **_MEMORY}
-_COST = {"words": "words", "seconds": "seconds", **_MEMORY}
+#: A table has those that its rows have.
+_COLUMNS = {"name": "", "task": "task", "scale": "size", "jobs": "jobs", "words": "words"}
+_COLUMNS |= {"words_per_second": "words/s", "ratio": "component is ×", "seconds": "seconds"}
+_COLUMNS |= {"median": "median", "peak_mb": "peak MB"}
+_COLUMNS |= {"upos": "UPOS", "lemmas": "lemmas", "las": "LAS"}
 
 
-def _shares(shares: dict[str, float]) -> Table:
-    return Table(["stage", "% of time"], [[name, 100 * share] for name, share in shares.items()])
-
-
-def _against_the_limit(args: Arguments, subject: "Subject") -> _Measured:
-    from ..benchmark import measure_speed
-
-    result = measure_speed(args.input, subject, **given(args, "words", "repeats", "stock_repeats"))
-    entries = {name: result.get(name) for name in ("component", "float32", "stock", "limit")}
-    rows = [{"name": name, **entry} for name, entry in entries.items() if isinstance(entry, dict)]
-    title = f"{result['words']:,} words, {result['precision']}, {result['hardware']}"
-    return result, [Table.of(rows, _SPEED, title, decimals=2), _shares(result["time_shares"])]
-
-
-def _raw_text(args: Arguments, subject: "Subject") -> _Measured:
-    from ..benchmark import measure_raw_text
-
-    result = measure_raw_text(
-        args.input, subject, **given(args, "peer", "beside", "words", "repeats")
-    )
-    rows = [{"name": name, **x, **x.get("scores", {})} for name, x in result["pipelines"].items()]
-    scores = {"upos": "UPOS", "lemmas": "lemmas", "las": "LAS"} if "scores" in rows[0] else {}
-    title = f"{result['words']:,} words of raw text, {rows[0]['hardware']}"
-    return result, [Table.of(rows, _SPEED | scores, title, 2), _shares(result["time_shares"])]
-
-
-def _scaling(args: Arguments, subject: "Subject") -> _Measured:
-    from ..benchmark import measure_scaling
-
-    result = measure_scaling(args.input, subject, words=args.words)
-    return result, [Table.of(result["runs"], {"task": "task", "scale": "size"} | _COST)]
-
-
-def _start_up(args: Arguments, subject: "Subject") -> _Measured:
-    from ..benchmark import measure_start_up
-
-    result = measure_start_up(args.input, subject, **given(args, "repeats"))
-    rows = [["spacy.blank", result["blank"]["median"], 1.0]]
-    rows += [["component", result["component"]["median"], result["ratio"]]]
-    return result, [Table(["", "seconds", "ratio"], rows, "To the first parse", decimals=2)]
-
-
-def _corpus(args: Arguments, subject: "Subject") -> _Measured:
-    from ..benchmark import measure_corpus
-
-    result = measure_corpus(args.input, subject, args.corpus, **given(args, "words", "repeats"))
-    return result, [Table.of(result["runs"], {"jobs": "jobs"} | _COST)]
+def _tables(result: Record) -> Iterator[Table]:
+    """Of any benchmark: its runs, or else everything that it timed, under its other facts."""
+    rows, timed = result.get("runs"), result.get("pipelines")
+    if not isinstance(rows, list):
+        rows = [
+            {"name": name, **entry.get("scores", {}), **entry}
+            for name, entry in (timed if isinstance(timed, dict) else result).items()
+            if isinstance(entry, dict) and "seconds" in entry
+        ]
+    facts = {key: result.get(key) for key in ("words", "precision", "hardware", "ratio")}
+    facts["hardware"] = facts["hardware"] or rows[0].get("hardware")
+    title = "; ".join(f"{key}: {format_cell(fact, 2)}" for key, fact in facts.items() if fact)
+    columns = {key: name for key, name in _COLUMNS.items() if any(key in row for row in rows)}
+    yield Table.of(rows, columns, title, decimals=2)
+    if isinstance(shares := result.get("time_shares"), dict):
+        yield Table(["stage", "% of time"], [[name, 100 * share] for name, share in shares.items()])
 
 
 def benchmark(args: Arguments) -> None:
@@ -72,15 +40,11 @@ def benchmark(args: Arguments) -> None:
 
     The default is the shipped DepProbe. --fast and --peer imply --raw.
     """
-    from ..benchmark import Subject
+    if (args.peer or args.beside) and (args.scaling or args.start_up or args.corpus):
+        raise DepProbeError("--peer and --beside go with --raw")
+    from .. import benchmark as timing
 
-    measure = _raw_text if args.raw or args.fast or args.peer or args.beside else _against_the_limit
-    for name, other in {"scaling": _scaling, "start_up": _start_up, "corpus": _corpus}.items():
-        if getattr(args, name):
-            if args.peer or args.beside:
-                raise DepProbeError("--peer and --beside go with --raw")
-            measure = other
-    subject = Subject(
+    subject = timing.Subject(
         model=args.model,
         parser=args.parser or "depprobe",
         fast=args.fast,
@@ -88,11 +52,21 @@ def benchmark(args: Arguments) -> None:
         overrides=given(args, "encoder", "precision", "max_sentence_words", "weights"),
         gpu_id=args.gpu_id,
     )
-    result, tables = measure(args, subject)
+    file, size = args.input, given(args, "words", "repeats")
+    if args.scaling:
+        result = timing.measure_scaling(file, subject, words=args.words)
+    elif args.start_up:
+        result = timing.measure_start_up(file, subject, **given(args, "repeats"))
+    elif args.corpus:
+        result = timing.measure_corpus(file, subject, args.corpus, **size)
+    elif args.raw or args.fast or args.peer or args.beside:
+        result = timing.measure_raw_text(file, subject, **size, **given(args, "peer", "beside"))
+    else:
+        result = timing.measure_speed(file, subject, **size, stock_repeats=args.stock_repeats)
     if args.json:
         print_json(result)
     else:
-        print_tables(tables)
+        print_tables(list(_tables(result)))
 
 
 def add_commands(commands: Commands) -> None:

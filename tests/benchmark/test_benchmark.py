@@ -6,14 +6,14 @@ import os
 import pytest
 from support import TEST
 
-from spacy_depprobe.benchmark import corpus, limit, runs, scaling, speed
+from spacy_depprobe.benchmark import limit, runs, scaling, speed
 from spacy_depprobe.treebank import read_sentences
 
 
 @pytest.fixture
 def benchmark(cli, model, cache, monkeypatch):
     """In this process, since each new one takes seconds to start."""
-    for module in corpus, scaling, speed:
+    for module in scaling, speed:
         monkeypatch.setattr(module, "in_new_process", lambda task, *arguments: task(*arguments))
     for name in "_TRIAL_SECONDS", "_SUSTAINED_SECONDS":
         monkeypatch.setattr(limit, name, 0)

@@ -6,7 +6,7 @@ import pytest
 import spacy
 from support import ENGLISH, TEST, TRAIN
 
-from spacy_depprobe.benchmark import Subject, corpus, raw_text
+from spacy_depprobe.benchmark import Subject, scaling, speed
 from spacy_depprobe.cli import build_parser, main
 from spacy_depprobe.config.recipes import Recipe
 from spacy_depprobe.config.settings import Settings
@@ -102,7 +102,7 @@ def test_distilling_refuses(cli, model, text, tmp_path):
 
 
 def test_the_benchmark_scores_what_it_times(cli, fast, model, tmp_path, monkeypatch):
-    monkeypatch.setattr(raw_text, "in_new_process", lambda task: task())
+    monkeypatch.setattr(speed, "in_new_process", lambda task: task())
     result = json.loads(
         cli("benchmark", TEST, "-m", fast, "--peer", model, "--repeats", 1, "--json").out
     )
@@ -117,7 +117,7 @@ def test_the_benchmark_scores_what_it_times(cli, fast, model, tmp_path, monkeypa
 
 def test_the_benchmarks_corpus_keeps_gaining_words():
     paragraphs = ["The quick brown foxes jump over several lazy dogs."]
-    small, large = ("".join(corpus.growing_text(paragraphs, n)).split() for n in (100, 1000))
+    small, large = ("".join(scaling.growing_text(paragraphs, n)).split() for n in (100, 1000))
     assert (len(small), len(large)) == (900, 9000) and len(set(large)) > 7 * len(set(small))
 
 
