@@ -68,7 +68,7 @@ commands:
     help: Convert every treebank to corpus/NAME/*.spacy
     script:
       - >-
-        python scripts/depprobe_on.py "${vars.treebanks}" convert ROOT corpus
+        python scripts/convert_each.py "${vars.treebanks}" corpus
     deps: ["${vars.treebanks}"]
     outputs: ["corpus"]
 

@@ -7,11 +7,15 @@ ROOT/first for the first by name.
 """
 
 import re
+import shutil
 import sys
+from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 
 from spacy_depprobe.cli import main
-from spacy_depprobe.system.errors import DepProbeError
+from spacy_depprobe.system.errors import DepProbeError, FileFault
+from spacy_depprobe.system.outputs import Output
 from spacy_depprobe.treebank import find_treebanks
 
 
@@ -28,6 +32,18 @@ def treebank_root(given: str) -> Path:
         print("Using the model-labelled sample: its scores are a demonstration.", file=sys.stderr)
         return Path("assets/sample")
     return fetched
+
+
+def make_room(path: Path, inputs: Sequence[Path]) -> None:
+    """The project names its own outputs. What may not be replaced at one moves to ``earlier``."""
+    try:
+        Output(path, inputs, is_folder=path.is_dir()).check()
+    except FileFault:
+        name = path.relative_to(path.anchor)
+        place = next(p for n in count(1) if not (p := Path("earlier", str(n), name)).exists())
+        place.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(path, place)
+        print(f"Moved {path} to {place}, to make it afresh.", file=sys.stderr)
 
 
 def _resolve(argument: str, root: Path) -> str:

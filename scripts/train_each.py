@@ -5,7 +5,7 @@ import gc
 import sys
 from pathlib import Path
 
-from depprobe_on import arguments, treebank_root
+from depprobe_on import arguments, make_room, treebank_root
 from spacy.cli.train import train
 
 from spacy_depprobe.cli import main
@@ -21,6 +21,7 @@ def train_each(args: argparse.Namespace) -> None:
         output = args.output / treebank.name
         if args.full == "true":
             # The segmenter needs multiword tokens, which the converted corpus has lost.
+            make_room(output, treebank.files)
             flags = ["--full", "--config", args.config, "-o", output, "--gpu-id", args.gpu_id]
             if status := main(["train", *map(str, [treebank.files[0].parent, *flags])]):
                 sys.exit(status)

@@ -1,6 +1,5 @@
 """The spaCy project, and the package as installed from a wheel and from git."""
 
-import contextlib
 import json
 import os
 import re
@@ -34,6 +33,14 @@ def run(*command, cwd, **variables):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout + done.stderr
+
+
+def run_script():
+    """Run ``sys.argv`` in this process, and require success."""
+    try:
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    except SystemExit as ending:
+        assert not ending.code
 
 
 def copy_of(names, folder):
@@ -81,12 +88,19 @@ def test_run_all_on_the_sample(project, tiny):
 def test_the_full_variable_trains_pipelines_for_raw_text(project, monkeypatch):
     config = load_project_config(project, overrides={"vars.full": True, "vars.treebanks": "one"})
     shutil.copytree(GERMAN, project / "one" / GERMAN.name)
+    earlier = [f"corpus/{GERMAN.name}/dev.spacy", f"training/{GERMAN.name}/meta.json"]
+    for name in earlier:
+        (project / name).parent.mkdir(parents=True)
+        (project / name).write_text("with no receipt")
     monkeypatch.chdir(project)
     monkeypatch.syspath_prepend(project / "scripts")
-    for command in config["commands"][1:3]:
+    for command in [*config["commands"][:3], config["commands"][0]]:
         monkeypatch.setattr(sys, "argv", shlex.split(command["script"][0])[1:])
-        with contextlib.suppress(SystemExit):
-            runpy.run_path(sys.argv[0], run_name="__main__")
+        run_script()
+    assert [(project / "earlier/1" / name).read_text() for name in earlier] == [
+        "with no receipt"
+    ] * 2
+    assert not (project / "earlier/2").exists()
     doc = spacy.load(project / "training" / GERMAN.name)("Die Katze schläft.")
     assert ([token.text for token in doc][-1], doc.has_annotation("POS")) == (".", True)
     assert list(json.loads((project / "results/transfer.json").read_bytes())["las"]) == [
@@ -103,8 +117,7 @@ def test_paths_with_spaces_survive_the_way_windows_splits_commands(project, monk
     for name in ("convert", "train", "layers"):
         monkeypatch.setattr(sys, "argv", shlex.split(scripts[name], posix=False)[1:])
         assert '"my treebanks"' in sys.argv
-        with contextlib.suppress(SystemExit):
-            runpy.run_path(sys.argv[0], run_name="__main__")
+        run_script()
     assert len(list(project.glob("training/*/model-best"))) == 3
     assert (
         json.loads((project / "results" / "layers.json").read_bytes())["treebank"] == ENGLISH.name

@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from ..system.errors import DepProbeError, logger
 from ..system.files import checksum, read_json, write_json, write_text
-from ..system.protection import Kind, protect_inputs, protect_other_kinds
+from ..system.outputs import Kind, protect_inputs, protect_other_kinds
 from .schema import Result, Rows
 
 STUDIES = ("rank", "encoders", "layers", "transfer", "correlate", "analyze", "schemes", "stats")

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from ..treebank.characters import composed
 from ..treebank.sentence import Sentence
 
 FEWEST_WORDS, MOST_WORDS = 3, 80
@@ -19,7 +20,7 @@ def _is_letter(character: str) -> bool:
 def letters(sentence: Sentence) -> str:
     """What stays the same when case, numbers, punctuation or the split into words change."""
     text = "".join(token.form for token in sentence.tokens())
-    return "".join(filter(_is_letter, unicodedata.normalize("NFC", text).casefold()))
+    return "".join(filter(_is_letter, composed(text).casefold()))
 
 
 def is_junk(sentence: Sentence) -> bool:

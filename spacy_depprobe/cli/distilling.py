@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..report.tables import Table
 from ..system.errors import logger
-from ..system.protection import protect_inputs
+from ..system.outputs import protect_inputs
 from ..treebank.languages import GENERAL
 from .options import (
     Arguments,

@@ -11,7 +11,7 @@ from ..config.registry import COMPONENTS
 from ..config.settings import AUTO
 from ..report.tables import Table
 from ..system.errors import DepProbeError, logger
-from ..system.protection import protect_inputs
+from ..system.outputs import protect_inputs
 from .options import (
     Arguments,
     Commands,

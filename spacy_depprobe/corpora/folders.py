@@ -12,9 +12,8 @@ from tqdm import tqdm
 
 from ..system.errors import DepProbeError, logger
 from ..system.files import digest
-from ..system.outputs import Output
+from ..system.outputs import Output, protect_inputs
 from ..system.progress import progress_bar
-from ..system.protection import protect_inputs
 from .folder_outputs import (
     STATE_FOLDER,
     GrowingFile,

@@ -65,9 +65,9 @@ class Input:
         return iter(self._start) if self._stream else self.pieces()
 
     @property
-    def stream_content(self) -> str | None:
+    def stream_content(self) -> str:
         """Stands for a stream, as its checksum does for a file."""
-        return digest(self._start[0].lines) if self._stream else None
+        return digest(self._start[0].lines) if self._stream else ""
 
     @cached_property
     def language(self) -> str:

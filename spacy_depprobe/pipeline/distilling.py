@@ -11,7 +11,6 @@ from ..config.settings import Settings
 from ..corpora.inputs import Input
 from ..model import ParsingModel
 from ..parsing.text import TextOptions
-from ..system.protection import protect_inputs
 from ..training.distilling import Teacher
 from ..training.job import InitFrom, plan_job
 from .text_parser import text_parser
@@ -35,7 +34,6 @@ def distill_pipeline(
     The dev scores are on the treebanks' dev data. Without those, they are agreement with the
     teacher, and so are the confidences.
     """
-    protect_inputs(output, texts)
     parser = text_parser(teacher)
     job = plan_job(
         treebanks,

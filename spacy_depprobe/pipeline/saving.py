@@ -1,7 +1,6 @@
 """Saving trained heads as a pipeline."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from spacy.util import load_model_from_config
@@ -10,35 +9,16 @@ from ..config.recipes import Recipe
 from ..config.settings import AUTO, Settings
 from ..model import ParsingModel
 from ..model.finding import UD_LANGUAGE
-from ..system.errors import DepProbeError
-from ..system.files import atomic_folder
-from ..weights import WEIGHTS_FILE
+from ..system.outputs import Output
 from .configs import training_config
 from .opening import language_config, spacy_code
-
-_PIPELINE_PARTS = {"config.cfg", "meta.json", "tokenizer", "vocab"}
-
-
-def check_replaceable(path: str | Path) -> None:
-    """Saving replaces the whole folder, so it must hold nothing but an earlier save."""
-    path = Path(path)
-    if path.exists() and not path.is_dir():
-        raise DepProbeError(f"{path} is a file; a pipeline needs a folder")
-    children = list(path.iterdir()) if path.exists() else []
-    is_saved = any(path.glob(f"*/{WEIGHTS_FILE}"))
-    for child in children:
-        if not is_saved or not (child.name in _PIPELINE_PARTS or (child / WEIGHTS_FILE).is_file()):
-            raise DepProbeError(
-                f"{path} holds {child.name}, which saving a pipeline there would remove: "
-                "choose a new or empty folder"
-            )
 
 
 def save_pipeline(
     model: ParsingModel,
     settings: Settings,
     recipe: Recipe,
-    path: str | Path,
+    output: Output,
     *,
     language: str,
     **others: ParsingModel,
@@ -47,7 +27,6 @@ def save_pipeline(
 
     ``others`` are a complete pipeline's other heads, by name.
     """
-    check_replaceable(path)
     segmenter = others.pop("segmenter", None)
     heads = [_as_trained(settings.for_head(name), each) for name, each in others.items()]
     heads.append(_as_trained(settings, model))
@@ -67,7 +46,7 @@ def save_pipeline(
         own = {f"{kind.name}_{name}": scores[name] / 100 for name in kind.metrics if name in scores}
         nlp.meta["performance"] |= own
     nlp.meta |= {"name": settings.parser, UD_LANGUAGE: language}
-    with atomic_folder(path) as partial:
+    with output.writing() as partial:
         nlp.to_disk(partial)
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 from ..config.files import DEFAULT_SEED
 from ..config.recipes import Recipe
 from ..config.settings import Settings
+from ..corpora.inputs import Input
 from ..model import ParsingModel
-from ..system.protection import protect_inputs
+from ..system.outputs import Output, protect_inputs
 from ..training.checkpoints import Checkpoints
 from ..training.distilling import Teacher
 from ..training.job import InitFrom, TrainingJob, plan_job
-from .saving import check_replaceable, save_pipeline
+from .saving import save_pipeline
 
 
 def train_pipeline(
@@ -55,18 +56,18 @@ def train_and_save(
     job: TrainingJob, output: str | Path, teacher: Teacher | None = None
 ) -> ParsingModel:
     """The parser, once it is saved with the job's other heads. A ``teacher`` adds to the data."""
-    check_output(output, job)
+    folder = check_output(output, job, teacher.texts if teacher else ())
     with Checkpoints() as checkpoints:
         data = teacher.add_parses(job.read(), checkpoints) if teacher else job.read()
         parser, others = job.fit(data, checkpoints)
-        save_pipeline(parser, job.settings, job.recipe, output, language=job.language, **others)
+        save_pipeline(parser, job.settings, job.recipe, folder, language=job.language, **others)
     return parser
 
 
-def check_output(output: str | Path, job: TrainingJob) -> None:
+def check_output(output: str | Path, job: TrainingJob, texts: Sequence[Input] = ()) -> Output:
     """Refuse, before training, a folder where saving would destroy something."""
+    protect_inputs(output, [job.settings.encoder, *(each.name for each in job.earlier_models)])
     files = [file for treebank in job.treebanks for file in treebank.files]
-    protect_inputs(
-        output, [*files, job.settings.encoder, *(start.name for start in job.earlier_models)]
-    )
-    check_replaceable(output)
+    piped = "".join(text.stream_content for text in texts)
+    inputs = [*files, *(text.path for text in texts)]
+    return Output(output, inputs, is_folder=True, content=piped).check()

@@ -11,8 +11,7 @@ import jinja2
 from ..analysis.results import STUDIES, find_results, read_result
 from ..analysis.schema import Result, Sample
 from ..system.errors import DepProbeError
-from ..system.outputs import Output
-from ..system.protection import Kind, protect_other_kinds
+from ..system.outputs import Kind, Output, protect_other_kinds
 from .arcs import draw_tree
 from .figures import FORMATS, figure_files
 from .latex import as_latex

@@ -11,11 +11,11 @@ from ..analysis.schema import Metric, RankedSource, RankResult
 from ..config.settings import Settings
 from ..corpora.inputs import Input
 from ..parsing.text import TextOptions
-from ..pipeline.saving import check_replaceable, save_pipeline
+from ..pipeline.saving import save_pipeline
 from ..pipeline.text_parser import spacy_split
 from ..system.errors import DepProbeError, logger
 from ..system.files import digest
-from ..system.protection import protect_inputs
+from ..system.outputs import Output, protect_inputs
 from ..treebank import Treebank, open_treebank, read_conllu
 from ..treebank.reader import require_text
 from ..treebank.sentence import Sentence, Words
@@ -98,8 +98,8 @@ def _ranking(sources: Mapping[str, Measurement], metric: Metric) -> list[RankedS
     return rows
 
 
-def _save_joint(job: Job, path: Path, language: str) -> None:
-    save_pipeline(job.model(), job.plan.settings, job.plan.training_recipe, path, language=language)
+def _save_joint(job: Job, out: Output, language: str) -> None:
+    save_pipeline(job.model(), job.plan.settings, job.plan.training_recipe, out, language=language)
 
 
 def rank_sources(
@@ -122,9 +122,6 @@ def rank_sources(
     plan, target = plan or Plan(settings=Settings(parser=JOINT_PARSER)), Path(target)
     text = text or TextOptions()
     check_output(output, "rank", [target])
-    if save_joint is not None:
-        protect_inputs(save_joint, [target, sources])
-        check_replaceable(save_joint)
     files = _target_files(target)
     split, limit = spacy_split(language), plan.settings.max_sentence_words
     sentences = [s for file in files for s in Input(file, text).sentences(split, limit)]
@@ -134,6 +131,11 @@ def rank_sources(
     gold = [sentence.annotated() for sentence in sentences] if has_trees else []
     found = plan.find_treebanks(sources, including=exclude)
     treebanks = _other_sources([t for t in found if t.name not in exclude], target, sentences)
+    folder = None
+    if save_joint is not None:
+        protect_inputs(save_joint, [target, sources])
+        inputs = [file for treebank in treebanks for file in treebank.files]
+        folder = Output(save_joint, inputs, is_folder=True).check()
 
     of_seeds = [[Job(plan, (treebank,), seed) for treebank in treebanks] for seed in plan.seeds]
     joints = [joint_job(plan, treebanks, seed) for seed in plan.seeds]
@@ -143,8 +145,8 @@ def rank_sources(
     else:
         calls = [(joint, jobs, words) for joint, jobs in zip(joints, of_seeds, strict=True)]
         outcomes = plan.run("Scoring", agreement_with, calls)
-    if save_joint is not None:
-        plan.run("Saving", _save_joint, [(joints[0], Path(save_joint), language)])
+    if folder:
+        plan.run("Saving", _save_joint, [(joints[0], folder, language)])
     measured = measure(list(zip(*outcomes, strict=True)), [plan.metric])
     by_source = {treebank.name: each for treebank, each in zip(treebanks, measured, strict=True)}
     result: RankResult = {

@@ -51,31 +51,27 @@ def plain_suffix(path: str | Path) -> str:
     return Path(Path(path).stem if is_gzip_name(path) else path).suffix.lower()
 
 
-@contextmanager
-def unzipped(path: str | Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
-    """A file's bytes, decompressed if they are gzip. ``-`` is stdin."""
-    is_stdin = str(path) == "-"
-    with open(sys.stdin.fileno() if is_stdin else path, "rb", closefd=not is_stdin) as raw:
-        try:
-            yield gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP) else raw
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise DepProbeError(f"{source_name(path)} is a damaged gzip file: {error}") from None
-
-
 def read_lines(path: str | Path) -> Lines:
     """The one way to read a user's text: UTF-8, gzipped or not. ``-`` is stdin."""
-    with unzipped(path) as raw:
-        text = io.TextIOWrapper(raw, encoding="utf-8", errors="surrogateescape")
-        for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
-            if "\0" in line or (not line.isascii() and _UNDECODED_BYTE.search(line)):
-                cause = " (it has a NUL, as UTF-16 and binary files do)" if "\0" in line else ""
-                raise DepProbeError(
-                    f"{source_name(path)}, line {number}: not UTF-8 text{cause}; save it as UTF-8"
-                )
-            if len(line := line.removesuffix("\n")) > MAX_LINE_CHARACTERS:
-                raise too_large(f"{source_name(path)}, line {number}", "the line")
-            # Files that were joined have a byte-order mark at each joint.
-            yield number, line.removeprefix("\ufeff")
+    name, is_stdin = source_name(path), str(path) == "-"
+    with open(sys.stdin.fileno() if is_stdin else path, "rb", closefd=not is_stdin) as raw:
+        data = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP) else raw
+        text = io.TextIOWrapper(data, encoding="utf-8", errors="surrogateescape")
+        try:
+            yield from _checked(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), ""), name)
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise DepProbeError(f"{name} is a damaged gzip file: {error}") from None
+
+
+def _checked(lines: Iterable[str], name: str) -> Lines:
+    for number, line in enumerate(lines, start=1):
+        if "\0" in line or (not line.isascii() and _UNDECODED_BYTE.search(line)):
+            cause = " (it has a NUL, as UTF-16 and binary files do)" if "\0" in line else ""
+            raise DepProbeError(f"{name}, line {number}: not UTF-8 text{cause}; save it as UTF-8")
+        if len(line := line.removesuffix("\n")) > MAX_LINE_CHARACTERS:
+            raise too_large(f"{name}, line {number}", "the line")
+        # Files that were joined have a byte-order mark at each joint.
+        yield number, line.removeprefix("\ufeff")
 
 
 def too_large(where: str, what: str) -> DepProbeError:
@@ -85,6 +81,9 @@ def too_large(where: str, what: str) -> DepProbeError:
 
 
 def checksum(path: Path) -> str | None:
+    """Of a file, or of all that a folder holds. A stream has none."""
+    if path.is_dir():
+        return digest({child.name: checksum(child) for child in path.iterdir()})
     if not path.is_file():
         return None
     with path.open("rb") as file:

@@ -1,11 +1,13 @@
 """``depprobe select``."""
 
+import unicodedata
+
 import numpy
 import pytest
 from support import DEV, TRAIN, conllu
 
 from spacy_depprobe.annotation import mark_doubtful, selecting
-from spacy_depprobe.annotation.screening import NearCopies, is_junk
+from spacy_depprobe.annotation.screening import NearCopies, is_junk, letters
 from spacy_depprobe.treebank import Sentence, read_conllu, read_sentences
 from spacy_depprobe.treebank.trees import NO_HEAD, Tree
 
@@ -122,3 +124,16 @@ def test_keeping_annotation_unmarks_the_words_whose_arcs_are_given(cli, model, t
         "Own=1",
         "Check=Yes|Own=1",
     )
+
+
+def test_a_long_row_of_marks_is_not_left_to_pythons_quadratic_sort(monkeypatch):
+    sorted_by_python, normalize = [], unicodedata.normalize
+
+    def spy(form, text):
+        sorted_by_python.append(text)
+        return normalize(form, text)
+
+    monkeypatch.setattr(unicodedata, "normalize", spy)
+    word = "e" + "\u0301\u0323" * 50
+    assert letters(Sentence((word,))) == normalize("NFC", word)
+    assert word not in sorted_by_python

@@ -8,6 +8,7 @@ import pytest
 from support import DEV, ENGLISH, SAMPLE, TEST
 
 from spacy_depprobe.system.errors import DepProbeError
+from spacy_depprobe.system.files import checksum
 from spacy_depprobe.system.outputs import Output
 from spacy_depprobe.treebank import read_sentences
 
@@ -82,6 +83,27 @@ def test_select_replaces_corrections_once_they_are_in_the_excluded_treebank(cli,
     done.write_bytes(DEV.read_bytes() + corrected)
     cli(*command)
     assert output.read_bytes() != corrected
+
+
+def test_train_replaces_only_its_untouched_pipeline_of_the_same_files(cli, tmp_path):
+    def train(treebank, **how):
+        return cli("train", treebank, "--parser", "adjacent", "-o", tmp_path / "model", **how).err
+
+    train(done := shutil.copy(DEV, tmp_path / "done.conllu"))
+    first = checksum(tmp_path / "model")
+    assert "result of other input" in train(TEST, fails=True)
+    assert checksum(tmp_path / "model") == first
+    done.write_bytes(DEV.read_bytes() + TEST.read_bytes())
+    train(done)
+    assert checksum(tmp_path / "model") != first
+    (notes := tmp_path / "model" / "vocab" / ".notes").write_text("mine")
+    assert "has been edited" in train(done, fails=True) and notes.exists()
+
+
+def test_distill_keeps_a_pipeline_of_other_data(cli, model, tmp_path, encoded):
+    cli("train", DEV, "--parser", "adjacent", "-o", tmp_path)
+    assert "result of other input" in cli("distill", model, TEST, "-o", tmp_path, fails=True).err
+    assert not encoded
 
 
 def test_a_pipe_is_known_by_its_content(cli, model, tmp_path, stdin):

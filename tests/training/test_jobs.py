@@ -73,7 +73,7 @@ def test_auto_gives_tags_although_a_probe_wins(
 
 def test_other_languages_help_a_parser_but_lend_it_no_tags_or_dev_data(tmp_path):
     model = train_pipeline([ENGLISH, GERMAN], tmp_path, SPELLING, RECIPE, language="en")
-    alone = train_pipeline([ENGLISH], tmp_path, SPELLING, RECIPE)
+    alone = train_pipeline([ENGLISH], tmp_path / "alone", SPELLING, RECIPE)
     assert list(model.about["treebanks"]) == [ENGLISH.name, GERMAN.name]
     for fact in ("bundles", "lemmas"):
         assert model.head.morphology("en").facts[fact] == alone.head.morphology("en").facts[fact]
