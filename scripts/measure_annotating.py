@@ -37,7 +37,7 @@ from spacy_depprobe.training import Learner, TrainingData, fit
 from spacy_depprobe.training.job import plan_job
 from spacy_depprobe.treebank import Sentence, Treebank, open_treebank
 from spacy_depprobe.treebank.labels import ROOT, without_subtype
-from spacy_depprobe.treebank.marks import MARK
+from spacy_depprobe.treebank.notes import MARK
 from spacy_depprobe.treebank.trees import BLANK, NO_HEAD, Tree, find_defect
 from spacy_depprobe.treebank.writer import as_conllu
 

@@ -21,7 +21,7 @@ from ..model import ParsingModel, VectorSource, predict
 from ..parsing.parser import TextParser
 from ..store.features import FeatureStore
 from ..system.errors import DepProbeError, logger
-from ..treebank.marks import with_marks_on
+from ..treebank.notes import with_marks_on
 from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK, NO_HEAD
 from .screening import FEWEST_WORDS, MOST_WORDS, NearCopies, is_junk, letters

@@ -33,7 +33,7 @@ def select(args: Arguments) -> None:
     excluded = [file for path in args.exclude for file in open_treebank(path).files]
     job = job_for(args)
     source, output = open_files(args, job, excluded)
-    source.check_format()
+    source.count_pieces()
     # The first round of annotation may start from an empty treebank.
     filled = (file for file in excluded if any(line.strip() for _, line in read_lines(file)))
     exclude = [sentence for file in filled for sentence in read_conllu(file)]

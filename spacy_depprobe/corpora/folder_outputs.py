@@ -6,22 +6,12 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from ..system import files
 from ..system.errors import DepProbeError, logger
-from ..system.files import (
-    checksum,
-    digest,
-    encoded,
-    is_gzip_name,
-    plain_suffix,
-    read_json,
-    write_json,
-    writing_to,
-)
+from ..system.files import checksum, digest, is_gzip_name, plain_suffix
 from ..system.outputs import Output, Receipt, relative_to
 from .formats import FORMAT_OF_SUFFIX, FORMATS
 
-#: In the output folder: receipts, unfinished files, and outputs whose input is gone.
-STATE_FOLDER = ".depprobe"
 _REPLACED_SUFFIXES = (".txt", ".text", *(s for s, f in FORMAT_OF_SUFFIX.items() if f in FORMATS))
 
 
@@ -32,21 +22,16 @@ def _output_name(file: Path, *, whole: bool) -> Path:
     return file.with_name(name + ".conllu" + ".gz" * is_gzip_name(file))
 
 
-def output_names(files: list[Path]) -> list[Path]:
+def output_names(inputs: list[Path]) -> list[Path]:
     """``a.txt.gz`` gives ``a.conllu.gz``. Files that would share a name keep their suffixes."""
-    names = [_output_name(file, whole=False) for file in files]
-    for is_last_try in (False, False, True):
+    names = [_output_name(file, whole=False) for file in inputs]
+    for _ in range(3):
         uses = Counter(str(name).casefold() for name in names)
-        shared = [n for n, name in enumerate(names) if uses[str(name).casefold()] > 1]
-        if shared and is_last_try:
-            raise DepProbeError(f"Several files would be written to {names[shared[0]]}: rename one")
+        if not (shared := [n for n, name in enumerate(names) if uses[str(name).casefold()] > 1]):
+            return names
         for index in shared:
-            names[index] = _output_name(files[index], whole=True)
-    return names
-
-
-def receipt_file(folder: Path, name: Path) -> Path:
-    return folder / STATE_FOLDER / f"{digest(name.as_posix())}.json"
+            names[index] = _output_name(inputs[index], whole=True)
+    raise DepProbeError(f"Several files would be written to {names[shared[0]]}: rename one")
 
 
 @dataclass
@@ -65,28 +50,30 @@ class GrowingFile:
     """
 
     def __init__(self, output: Output) -> None:
-        self._output, self._part = output, output.receipt_file.with_suffix(".part")
+        self.output, self._part = output, output.receipt_file.with_suffix(".part")
         self._progress_file = output.receipt_file.with_suffix(".progress")
         self.progress = _Progress(digest(output.content, output.settings))
         with suppress(FileNotFoundError, DepProbeError, KeyError):
-            saved = _Progress(**read_json(self._progress_file)["progress"])
+            saved = _Progress(**files.read_json(self._progress_file)["progress"])
             if saved.key == self.progress.key and saved.size <= self._part.stat().st_size:
                 self.progress = saved
 
     def append(self, text: str, sentences: int) -> None:
-        with writing_to(self._output.path), self._part.open("ab") as part:
+        with files.writing_to(self.output.path), self._part.open("ab") as part:
             part.truncate(self.progress.size)  # A stopped run may have written more than it noted.
-            self.progress.size += sum(map(part.write, encoded([text], self._output.path)))
+            self.progress.size += sum(map(part.write, files.encoded([text], self.output.path)))
             part.flush()
             os.fsync(part.fileno())
         self.progress.pieces += 1
         self.progress.sentences += sentences
-        write_json(self._progress_file, {"progress": asdict(self.progress)})
+
+    def note_progress(self) -> None:
+        if self.progress.pieces:
+            files.write_json(self._progress_file, {"progress": asdict(self.progress)})
 
     def finish(self) -> None:
-        with self._output.writing() as partial:
+        with self.output.writing() as partial:
             self._part.replace(partial)
-        self.discard()
 
     def discard(self) -> None:
         self._progress_file.unlink(missing_ok=True)
@@ -100,9 +87,8 @@ def set_aside(receipt_file: Path) -> None:
     if (found := checksum(output)) is None:
         receipt_file.unlink()
     elif found in receipt.written:
-        (place := state / "stale" / found[:12] / output.name).parent.mkdir(
-            parents=True, exist_ok=True
-        )
+        place = state / "stale" / found[:12] / output.name
+        place.parent.mkdir(parents=True, exist_ok=True)
         output.replace(place)
         receipt_file.unlink()
         logger.warning("Moved %s to %s: its input has changed or gone.", output, place)
@@ -110,19 +96,14 @@ def set_aside(receipt_file: Path) -> None:
         logger.warning("%s stays, since it was edited, but its input has changed or gone.", output)
 
 
-def stale_receipts(source: Path, target: Path, names: dict[Path, Path]) -> list[Path]:
-    """Those of outputs that ``source`` once gave, and would not now. ``names`` is what it gives."""
-    state = target / STATE_FOLDER
-    planned = {
-        receipt_file(target, name): relative_to(source / f, state) for f, name in names.items()
-    }
+def set_aside_stale(source: Path, state: Path, receipts: dict[Path, Path]) -> None:
+    """The outputs that ``source`` once gave, and would not now. ``receipts`` are its files'."""
+    planned = {receipt: relative_to(source / file, state) for file, receipt in receipts.items()}
     root = Path(relative_to(source / "any", state)).parent
-    return [
-        file
-        for file in sorted(state.glob("*.json"))
-        for origin in Receipt.read(file).inputs
-        if _is_below(Path(origin), root) and planned.get(file) != origin
-    ]
+    for receipt in sorted(state.glob("*.json")):
+        for origin in Receipt.read(receipt).inputs:
+            if _is_below(Path(origin), root) and planned.get(receipt) != origin:
+                set_aside(receipt)
 
 
 def _is_below(path: Path, folder: Path) -> bool:

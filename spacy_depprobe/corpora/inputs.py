@@ -1,7 +1,6 @@
 """What every command reads: a file in any of the formats, stdin, or the files of a folder."""
 
 import os
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -50,8 +49,6 @@ class Input:
         self.format, lines = open_format(path, options.format, options.field)
         #: ``raw`` means nothing for a file that is not CoNLL-U.
         self.options = replace(options, raw=options.raw and self.format == CONLLU)
-        #: How far the present reading has come.
-        self.bytes_read = 0
         self._stream = self._cut(lines) if is_stream(path) else None
         self._start = [next(self._stream)] if self._stream else []
 
@@ -75,9 +72,9 @@ class Input:
         lines = (line for piece in self.preview() for line in piece.lines)
         return language_of_file(self.path) or language_of_lines(lines, self.name)
 
-    def check_format(self) -> None:
-        """Raise now any fault that can be found without a parser."""
-        deque(self.preview(), maxlen=0)
+    def count_pieces(self) -> int | None:
+        """Unknown for a stream. This raises any fault that can be found without a parser."""
+        return None if self._stream else sum(1 for _ in self.pieces())
 
     def check(self, split: "Split", max_words: int) -> None:
         """Raise now any fault that :meth:`sentences` would, at little of its cost."""
@@ -93,7 +90,7 @@ class Input:
                 yield sentence
 
     def _cut(self, lines: Lines) -> Iterator[Piece]:
-        options, lines = self.options, self._counted(lines)
+        options = self.options
         pieces: Iterator[Piece]
         if self.format in RECORD_READERS:
             records = RECORD_READERS[self.format](lines, self.name, options.field)
@@ -112,9 +109,3 @@ class Input:
                 yield piece
         if is_empty:
             raise DepProbeError(f"{self.name}, line 1: the file is empty of text")
-
-    def _counted(self, lines: Lines) -> Lines:
-        self.bytes_read = 0
-        for each in lines:
-            self.bytes_read += len(each[1].encode()) + 1
-            yield each

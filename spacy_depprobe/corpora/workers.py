@@ -14,17 +14,20 @@ from dataclasses import dataclass
 from functools import partial
 from logging.handlers import BufferingHandler
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..system.cluster import connect, on_worker
 from ..system.errors import DepProbeError, logger
 from ..system.limits import usable_cores, usable_memory
 from ..system.threads import children_on_one_thread
 
-Label = TypeVar("Label")
+if TYPE_CHECKING:
+    from ..parsing.parser import TextParser
+
+Item = TypeVar("Item")
 Result = TypeVar("Result")
-#: What a worker keeps from one task to the next, such as a loaded model. Each task is given it.
-Kept = dict[object, Any]
+#: What a worker keeps from one task to the next: its parser. Each task is given it.
+Kept = dict[object, "TextParser"]
 Task = Callable[[Kept], Result]
 _BYTES_FOR_A_JOB = 2 * 10**9
 #: Tasks handed out for each worker, so that none waits while a slow one holds up the results.
@@ -39,18 +42,17 @@ class Workers:
     #: How many tasks to hand out before waiting for the first.
     ahead: int
 
-    def in_order(
-        self, tasks: Iterable[tuple[Label, Task[Result]]]
-    ) -> Iterator[tuple[Label, Result]]:
-        """Each label with its task's result. Only a few tasks are read ahead."""
-        waiting: deque[tuple[Label, Callable[[], Result]]] = deque()
-        for label, task in tasks:
-            waiting.append((label, self.submit(task)))
+    def ahead_of(self, started: Iterable[Item]) -> Iterator[Item]:
+        """The same items, each once a few of those after it have been started too."""
+        waiting = deque[Item]()
+        for item in started:
+            waiting.append(item)
             if len(waiting) > self.ahead:
-                first, wait = waiting.popleft()
-                yield first, wait()
-        for first, wait in waiting:
-            yield first, wait()
+                yield waiting.popleft()
+        yield from waiting
+
+    def run(self, tasks: Iterable[Task[Result]]) -> Iterator[Result]:
+        return (wait() for wait in self.ahead_of(map(self.submit, tasks)))
 
 
 @contextmanager

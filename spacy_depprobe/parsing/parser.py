@@ -7,7 +7,7 @@ from ..config.outputs import TREE
 from ..model import ParsingModel, annotate
 from ..system.errors import DepProbeError
 from ..treebank.chunks import chunked
-from ..treebank.confidences import without_stale
+from ..treebank.notes import without_stale
 from ..treebank.sentence import Sentence
 from .splitting import Split
 

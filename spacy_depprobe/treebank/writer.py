@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from ..config.outputs import DEPREL, FEATS, HEAD, MISC
 from .characters import composed
-from .confidences import with_confidence, without_stale
+from .notes import with_confidence, without_stale
 from .sentence import FileWords, Sentence
 
 #: Control characters but tab and line feed, halves of surrogate pairs, and the sign of a lost byte.

@@ -19,12 +19,13 @@ from support import (
     without_trees,
 )
 
-from spacy_depprobe.corpora import pieces
+from spacy_depprobe.corpora import inputs, pieces
 from spacy_depprobe.corpora.inputs import Input
 from spacy_depprobe.parsing import parser as parsing
 from spacy_depprobe.parsing.text import TextOptions
 from spacy_depprobe.pipeline.read_doc import exported
 from spacy_depprobe.pipeline.text_parser import text_parser
+from spacy_depprobe.system.files import read_lines
 from spacy_depprobe.training import TrainingData
 from spacy_depprobe.treebank import read_conllu, read_sentences
 
@@ -95,10 +96,14 @@ def test_parsing_streams(nlp, tmp_path, monkeypatch):
     monkeypatch.setattr(parsing, "_LOOK_AHEAD_WORDS", 20)
     monkeypatch.setattr(pieces, "PIECE_CHARACTERS", 10)
     (tmp_path / "in.txt").write_text("The dog\nbarks. It\nsleeps.\n" * 50)
+    lines, read = read_lines(tmp_path / "in.txt"), []
+    monkeypatch.setattr(
+        inputs, "open_format", lambda *_: ("text", (read.append(x) or x for x in lines))
+    )
     source, parser = Input(tmp_path / "in.txt", TextOptions()), text_parser(nlp)
     sentences = source.sentences(parser.split, parser.max_words)
     assert next(parser.parse(sentences))[0].words == ("The", "dog", "barks", ".")
-    assert source.bytes_read < 200
+    assert 0 < sum(len(line) + 1 for _, line in read) < 200
     rest = [sentence.words for sentence in sentences]
     assert len(rest) == 94
     assert set(rest) == {("The", "dog", "barks", "."), ("It", "sleeps", ".")}
