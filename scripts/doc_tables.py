@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 from typing import Any
 
 import language_tables
@@ -31,10 +31,10 @@ PIPELINES = {
 }
 #: The predictor, and the paper's ρ and τw for LAS and for UAS in its Tables 1 and 2.
 PREDICTORS = {
-    "ArcProbe": ("arcprobe {}", "", ""),
-    "Ranking without annotation": ("arcprobe agreement", "", ""),
+    "ArcProbe": ("arcprobe {}", None, None),
+    "Ranking without annotation": ("arcprobe agreement", None, None),
     "DepProbe": ("depprobe {}", ".97 / .88", ".94 / .85"),
-    "DirProbe (UAS)": ("dirprobe UAS", "", ".91 / .81"),
+    "DirProbe (UAS)": ("dirprobe UAS", None, ".91 / .81"),
     "lang2vec": ("lang2vec", ".86 / .72", ".80 / .70"),
     "Structural angle (DepProbe's B)": ("depprobe structural angle", ".68 / .42", ".60 / .43"),
     "Depth angle (DirProbe's C)": ("dirprobe depth angle", ".62 / .34", ".53 / .35"),
@@ -91,7 +91,7 @@ def transfer_means() -> Rows:
         cells = [(each, metric) for metric in ("las", "uas") for each in means]
         shown = [spread(*cell) if len(result["seeds"]) > 1 else cell[0][cell[1]] for cell in cells]
         title = f"{result['parser']} {_departure(result)}".strip()
-        yield [title, *(["", "", *shown[2:]] if name == "dirprobe" else shown)]
+        yield [title, *([None, None, *shown[2:]] if name == "dirprobe" else shown)]
 
 
 def _departure(result: Any) -> str:
@@ -174,10 +174,11 @@ def shipped() -> Rows:
 
 
 def adapting() -> Rows:
-    yield ["Treebank", "Start", "20 sentences", "100", "500"]
+    yield ["Treebank", "Start", "20 sentences", "100 sentences", "500 sentences"]
     for treebank, ways in load("weights")["adapting"].items():
         for way, sizes in ways.items():
-            yield [treebank, way, *(f"{mean:.1f} ± {sd:.2f}" for mean, sd in sizes.values())]
+            name = treebank.removeprefix("UD_")
+            yield [name, way, *(f"{mean:.1f} ± {sd:.2f}" for mean, sd in sizes.values())]
 
 
 def raw_text() -> Rows:
@@ -245,11 +246,20 @@ def errors() -> Rows:
 
 
 def pipelines() -> Rows:
-    yield ["", "Words/s", "Fast is ×", "UPOS", "Lemmas", "LAS", "LAS, gold words", "Peak MB"]
+    yield [
+        "Pipeline",
+        "Words/s",
+        "Fast is ×",
+        "UPOS",
+        "Lemmas",
+        "LAS",
+        "LAS, gold words",
+        "Peak MB",
+    ]
     for name, entry in load("speed/pipelines")["pipelines"].items():
-        scores = [entry["scores"].get(metric) or "" for metric in ("upos", "lemmas", "las")]
+        scores = [entry["scores"][metric] for metric in ("upos", "lemmas", "las")]
         speed = [round(entry["words_per_second"]), f"{entry['ratio']:.2f}"]
-        on_words = entry.get("las_on_gold_words", "")
+        on_words = entry.get("las_on_gold_words")
         yield [PIPELINES[name], *speed, *scores, on_words, round(entry["peak_mb"])]
 
 
@@ -263,19 +273,10 @@ def distilling() -> Rows:
 
 def limit() -> Rows:
     results = [load(f"speed/{name}") for name in ("english", "korean")]
-    yield ["", "English-EWT test", "Korean-GSD test"]
+    yield ["Test file", "English-EWT", "Korean-GSD"]
     for key, title in {"limit": "The limit", "component": "ArcProbe"}.items():
         yield [f"{title}, words/s", *(round(r[key]["words_per_second"]) for r in results)]
     yield ["% of the limit", *(100 * r["limit"]["ratio"] for r in results)]
-
-
-def overhead() -> Rows:
-    runs = load("speed/overhead")["microseconds_a_word"]
-    stages = ("tokenising", "pooling", "probe", "decoding", "doc")
-    yield ["µs a word", *stages, "All"]
-    for name, title in {"earlier": "At 8419060", "now": "Now"}.items():
-        medians = [median(run[stage] for run in runs[name]) for stage in stages]
-        yield [title, *medians, median(sum(map(run.get, stages)) for run in runs[name])]
 
 
 def corpora() -> Rows:
@@ -293,7 +294,7 @@ def scaling() -> Rows:
 
 def gpu() -> Rows:
     result = load("speed/gpu")
-    yield ["", "Words/s", "Peak GPU MB"]
+    yield ["On one H100", "Words/s", "Peak GPU MB"]
     for key, title in {"component": "float16", "float32": "float32", "stock": "Stock pipe"}.items():
         yield [title, round(result[key]["words_per_second"]), round(result[key]["peak_gpu_mb"])]
 

@@ -42,15 +42,15 @@ def _languages() -> list[dict[str, Any]]:
 
 def headline() -> Rows:
     languages = _languages()
-    compared = [each for each in languages if each["UDPipe 2"] and each["code"] not in _LARGE]
+    published = [each for each in languages if all(each[peer] for peer in _PEERS)]
+    compared = [each for each in published if each["code"] not in _LARGE]
     yield ["Mean LAS from raw text", "spacy-depprobe", *_PEERS]
     for title, some in {
         "9 treebanks, the same training data": [x for x in languages if x["code"] in EVEN_NINE],
         f"{len(compared)} treebanks, on most of which we had a fraction of their data": compared,
         "English-EWT": [each for each in languages if each["code"] == "en"],
     }.items():
-        columns = ([each[key] for each in some] for key in ("las", *_PEERS))
-        yield [title, *(None if None in column else fmean(column) for column in columns)]
+        yield [title, *(fmean(each[key] for each in some) for key in ("las", *_PEERS))]
 
 
 def sixty() -> Rows:

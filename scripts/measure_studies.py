@@ -1,4 +1,4 @@
-"""Run the studies that docs/results.md reports, and save their results in docs/results.
+"""Run the studies that the manual reports, and save their results in docs/results.
 
 Usage: measure_studies.py DATA [NAME ...]
 

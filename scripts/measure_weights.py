@@ -1,4 +1,4 @@
-"""Score the shipped weights, and adapting from them, for docs/results.md.
+"""Score the shipped weights, and adapting from them, for the manual.
 
 Usage: measure_weights.py SMALL13 OUTPUT.json
 """
