@@ -15,7 +15,7 @@ from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.system.errors import DepProbeError
 
 PAGE = (REPOSITORY / "docs" / "extending.md").read_text("utf-8")
-CODE, PROJECT = (re.search(rf"```{kind}\n(.*?)```", PAGE, re.S)[1] for kind in ("py", "toml"))
+CODE, PROJECT = (re.search(rf"```{kind}\n(.*?)```", PAGE, re.S)[1] for kind in ("python", "toml"))
 USE = """
 import contextlib, json, sys
 import spacy
