@@ -3,7 +3,6 @@
 Each command imports what it needs when it runs, so that ``--help`` and ``evaluate`` start at once.
 """
 
-import argparse
 import io
 import logging
 import os
@@ -19,13 +18,12 @@ from . import (
     benchmarking,
     distilling,
     embedding,
-    evaluating,
-    languages,
-    maintaining,
+    inspecting,
     parsing,
     studying,
     training,
 )
+from .options import Command
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
 
@@ -44,18 +42,16 @@ class _Messages(logging.StreamHandler):  # type: ignore[type-arg]
             self._warned.add(record.getMessage())
 
 
-def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def build_parser() -> Command:
+    parser = Command(
         prog="depprobe",
         description="Dependency parsing from a frozen transformer, and studies of which "
         "treebank, encoder and layer to use.",
     )
     parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(
-        title="commands", dest="command", metavar="COMMAND", required=True
-    )
-    using = (parsing, languages, evaluating, training, annotating, distilling, embedding)
-    for module in (*using, studying, analysing, maintaining, benchmarking):
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    using = (parsing, inspecting, training, annotating, distilling, embedding)
+    for module in (*using, studying, analysing, benchmarking):
         module.add_commands(commands)
     return parser
 

@@ -17,10 +17,9 @@ from .options import (
     add_command,
     add_json_option,
     add_model_options,
-    count,
     fold_count,
 )
-from .output import print_json, print_table
+from .output import print_answer
 from .parsing import add_parsing_options, job_for, open_files, write
 from .training import job_from
 
@@ -33,7 +32,7 @@ def select(args: Arguments) -> None:
     excluded = [file for path in args.exclude for file in open_treebank(path).files]
     job = job_for(args)
     source, output = open_files(args, job, excluded)
-    source.count_pieces()
+    source.count_pieces()  # Finds its faults before a model is loaded.
     # The first round of annotation may start from an empty treebank.
     filled = (file for file in excluded if any(line.strip() for _, line in read_lines(file)))
     exclude = [sentence for file in filled for sentence in read_conllu(file)]
@@ -41,7 +40,6 @@ def select(args: Arguments) -> None:
     parser = job.open_parser(job.language_of(source))
     from ..annotation import sentences_to_correct
 
-    source.check(parser.split, parser.max_words)
     chosen = sentences_to_correct(
         parser,
         source.sentences(parser.split, parser.max_words),
@@ -88,45 +86,29 @@ def check(args: Arguments) -> None:
     if page:
         page.write_text([suspects_page(shown)])
     records = list(map(suspect_record, shown))
-    if args.json:
-        print_json(records)
-        return
     rows = [
         [r["file"], str(r["line"]), f"{r['id']} {r['form']}", r["given"], r["suggested"]]
         for r in records
     ]
-    print_table(Table(["file", "line", "word", "given", "suggested"], rows))
+    table = Table(["file", "line", "word", "given", "suggested"], rows)
+    print_answer(records, table, as_json=args.json)
 
 
 def add_commands(commands: Commands) -> None:
     command = add_command(commands, "select", select)
-    add = command.add_argument
-    add("input", metavar="INPUT", help="a file as for parse, or - for stdin")
-    add("--words", type=count, required=True, metavar="N", help="how many words to choose")
-    add(
-        "--exclude",
-        action="append",
-        default=[],
-        metavar="TREEBANK",
-        help="CoNLL-U that is annotated already, a file or a folder; may be repeated",
-    )
-    add(
-        "--pool-words",
-        type=count,
-        default=POOL_WORDS,
-        metavar="N",
-        help=f"choose from a sample of this many words (default: {POOL_WORDS})",
-    )
+    command.option("input", "INPUT", "a file as for parse, or - for stdin")
+    command.number("--words", "how many words to choose", required=True)
+    command.repeated("--exclude", "TREEBANK", "a file or folder that is annotated already")
+    command.number("--pool-words", "choose from a sample of this many words", default=POOL_WORDS)
     add_parsing_options(command)
 
     command = add_command(commands, "check", check)
-    add = command.add_argument
-    add("treebanks", nargs="+", metavar="TREEBANK", help="a folder of CoNLL-U files, or one file")
-    add("-o", "--output", metavar="PAGE.html", help="also draw both trees of each, on a page")
-    add("--top", type=count, default=100, metavar="N", help="how many to list (default: 100)")
-    add("--folds", type=fold_count, default=FOLDS, metavar="K", help=f"default: {FOLDS}")
-    add("--init-from", nargs=1, metavar="WEIGHTS", help="weights that never saw these trees")
-    add("--lang", metavar="CODE", help="default: from the file names")
-    add("--seed", type=int, metavar="N", help="default: 41")
+    command.option("treebanks", "TREEBANK", "a folder of CoNLL-U files, or one file", nargs="+")
+    command.option("-o --output", "PAGE.html", "also draw both trees of each, on a page")
+    command.number("--top", "how many to list", default=100)
+    command.option("--folds", "K", f"default: {FOLDS}", type=fold_count, default=FOLDS)
+    command.option("--init-from", "WEIGHTS", "weights that never saw these trees", nargs=1)
+    command.option("--lang", "CODE", "default: from the file names")
+    command.option("--seed", "N", "default: 41", type=int)
     add_model_options(command, default_parser="arcprobe")
     add_json_option(command)

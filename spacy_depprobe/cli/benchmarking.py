@@ -6,9 +6,16 @@ from ..analysis.schema import Record
 from ..config.settings import PRECISIONS
 from ..report.tables import Table, format_cell
 from ..system.errors import DepProbeError
-from .options import Arguments, Commands, add_command, add_json_option, count, given
+from .options import (
+    Arguments,
+    Commands,
+    add_command,
+    add_json_option,
+    add_pipeline_options,
+    count,
+    given,
+)
 from .output import print_json, print_tables
-from .pipelines import add_pipeline_options
 
 #: A table has those that its rows have.
 _COLUMNS = {"name": "", "task": "task", "scale": "size", "jobs": "jobs", "words": "words"}

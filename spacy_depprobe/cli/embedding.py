@@ -2,22 +2,13 @@
 
 from pathlib import Path
 
-from ..config.registry import MBERT
-from ..config.settings import MAX_SENTENCE_WORDS, POOLINGS, Settings
+from ..config.settings import MAX_SENTENCE_WORDS, Settings
 from ..system.errors import DepProbeError, logger
 from ..system.outputs import Output
 from ..treebank import find_treebanks
 from ..treebank.reader import read_conllu, require_text
 from ..treebank.sentence import Words
-from .options import (
-    Arguments,
-    Commands,
-    JoinLists,
-    add_command,
-    add_running_options,
-    given,
-    numbers,
-)
+from .options import Arguments, Commands, add_command, add_encoder_options, given
 
 
 def _files(path: Path) -> list[Path]:
@@ -67,11 +58,6 @@ def embed(args: Arguments) -> None:
 
 def add_commands(commands: Commands) -> None:
     command = add_command(commands, "embed", embed)
-    add = command.add_argument
-    add("inputs", nargs="+", metavar="INPUT", help="a CoNLL-U file, or a folder of treebanks")
-    add("-o", "--output", required=True, metavar="FOLDER")
-    add("--encoder", metavar="NAME", help=f"a Hugging Face name or a folder (default: {MBERT})")
-    add("--revision", help="the encoder's branch, tag or commit")
-    add("--pooling", choices=POOLINGS, help="of a word's wordpieces (default: mean)")
-    add("--layers", nargs="+", type=numbers, action=JoinLists, metavar="N", help="default: all")
-    add_running_options(command)
+    command.option("inputs", "INPUT", "a CoNLL-U file, or a folder of treebanks", nargs="+")
+    command.option("-o --output", "FOLDER", required=True)
+    add_encoder_options(command, default_layers="all")

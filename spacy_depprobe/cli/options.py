@@ -1,4 +1,4 @@
-"""Arguments that several commands share."""
+"""How an argument is declared, and those that several commands share."""
 
 import argparse
 import json
@@ -17,19 +17,24 @@ if TYPE_CHECKING:
     from ..parsing.text import TextOptions
 
 Arguments = argparse.Namespace
-Command = argparse.ArgumentParser
 Commands: TypeAlias = "argparse._SubParsersAction[Command]"
-_SETTING_FLAGS = (
-    "encoder",
-    "revision",
-    "pooling",
-    "layers",
-    "mix",
-    "keep_subtypes",
-    "precision",
-    "max_sentence_words",
-    "rank",
-)
+
+
+class Command(argparse.ArgumentParser):
+    """``how`` is as for ``add_argument``."""
+
+    def option(self, names: str, metavar: str, help: str = "", **how: Any) -> None:
+        self.add_argument(*names.split(), metavar=metavar, help=help, **how)
+
+    def flag(self, name: str, help: str) -> None:
+        self.add_argument(name, action="store_true", help=help)
+
+    def number(self, name: str, help: str, **how: Any) -> None:
+        shown = " (default: %(default)s)" if "default" in how else ""
+        self.option(name, "N", help + shown, type=count, **how)
+
+    def repeated(self, name: str, metavar: str, help: str, **how: Any) -> None:
+        self.option(name, metavar, f"{help}; may be repeated", action="append", default=[], **how)
 
 
 def add_command(commands: Commands, name: str, run: Callable[[Arguments], None]) -> Command:
@@ -93,62 +98,47 @@ def _assignment(text: str) -> tuple[str, object]:
 
 
 def add_running_options(command: Command) -> None:
-    command.add_argument(
-        "--precision", choices=PRECISIONS, help="of the encoder (default: float32)"
-    )
-    command.add_argument(
-        "-g", "--gpu-id", type=int, default=-1, metavar="N", help="default: -1, the CPU"
-    )
-    command.add_argument(
-        "--max-sentence-words",
-        type=count,
-        metavar="N",
-        help=f"the longest sentence (default: {MAX_SENTENCE_WORDS})",
-    )
+    command.add_argument("--precision", choices=PRECISIONS, help="the encoder's (default: float32)")
+    command.option("-g --gpu-id", "N", "default: -1, the CPU", type=int, default=-1)
+    command.number("--max-sentence-words", f"the longest sentence (default: {MAX_SENTENCE_WORDS})")
+
+
+def add_encoder_options(command: Command, default_layers: str) -> None:
+    names = "a Hugging Face name, a folder, table:NAME for its wordpiece table, or vectors:FOLDER"
+    command.option("--encoder", "NAME", f"{names} (default: {MBERT})", action=_Repeatable)
+    command.add_argument("--revision", action=_Repeatable, help="its branch, tag or commit")
+    command.add_argument("--pooling", choices=POOLINGS, help="of wordpieces (default: mean)")
+    layers = f"such as 6 7, or 4-8; 0 is the embeddings (default: {default_layers})"
+    command.option("--layers", "N", layers, nargs="+", type=numbers, action=JoinLists)
+    add_running_options(command)
 
 
 def add_model_options(
     command: Command, *, default_parser: str = "depprobe", auto: bool = False
 ) -> None:
+    """For a command that trains."""
     command.set_defaults(default_parser=default_parser)
-    add, parsers = command.add_argument, [*PARSERS, *[AUTO] * auto]
-    add(
-        "--parser",
-        choices=parsers,
-        metavar="NAME",
-        help=f"{', '.join(parsers)} (default: {default_parser})",
-    )
-    add(
-        "--encoder",
-        action=_Repeatable,
-        metavar="NAME",
-        help="a Hugging Face name or a folder; table:NAME for its wordpiece table alone, "
-        f"or vectors:FOLDER for your own vectors (default: {MBERT})",
-    )
-    add("--revision", action=_Repeatable, help="the encoder's branch, tag or commit")
-    add("--pooling", choices=POOLINGS, help="of a word's wordpieces (default: mean)")
-    add(
-        "--layers",
-        nargs="+",
-        type=numbers,
-        action=JoinLists,
-        metavar="N",
-        help="such as 6 7, or 4-8; 0 is the embeddings",
-    )
+    add, names = command.add_argument, [*PARSERS, *[AUTO] * auto]
+    command.option("--parser", "NAME", f"%(choices)s (default: {default_parser})", choices=names)
+    add_encoder_options(command, default_layers="the parser's")
     add("--mix", action=argparse.BooleanOptionalAction, help="learn a weighted mix of the layers")
-    add("--rank", type=count, metavar="N", help="the dimensions of a probe's maps")
+    command.number("--rank", "the dimensions of a probe's maps")
     add("--keep-subtypes", action="store_true", default=None, help="learn obl:tmod apart from obl")
-    add("--config", metavar="FILE", help="a training config, as `depprobe config` prints")
+    command.option("--config", "FILE", "a training config, as `depprobe config` prints")
     add("--recipe", choices=["paper"], help="train exactly as the DepProbe paper does")
-    add(
-        "--set",
-        type=_assignment,
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="any other setting, or part of the recipe, such as epochs=5",
-    )
-    add("--max-sentences", type=count, metavar="N", help="train on a sample of each treebank")
+    command.repeated("--set", "NAME=VALUE", "any other setting, such as epochs=5", type=_assignment)
+    command.number("--max-sentences", "train on a sample of each treebank")
+
+
+def add_pipeline_options(command: Command, default: str = "the whole pipeline") -> None:
+    """For a command that parses."""
+    add = command.add_mutually_exclusive_group().add_argument
+    add("-m", "--model", metavar="MODEL_DIR", help="a trained pipeline")
+    alone = f"a shipped parser alone, after spaCy's tokenizer (default: {default})"
+    add("--parser", choices=PARSERS, metavar="NAME", help=alone)
+    add("--fast", action="store_true", help="the pipeline for --lang with no transformer layer")
+    command.option("--weights", "NAME", "which shipped weights (default: the best for --lang)")
+    command.option("--encoder", "NAME", "where the model's encoder is now, or vectors:FOLDER")
     add_running_options(command)
 
 
@@ -167,36 +157,25 @@ def resolve_model_options(args: Arguments) -> tuple[Settings, Recipe, int]:
     else:
         settings = Settings(parser=args.parser or args.default_parser)
         recipe, seed = settings.kind.recipe, DEFAULT_SEED
-    if getattr(args, "recipe", None):
+    if args.recipe:
         settings, recipe = replace(settings, normalise=False), Recipe()
-    changes = given(args, *_SETTING_FLAGS) | dict(args.set)
+    changes = given(args, "encoder", "revision", "pooling", "layers", "mix", "keep_subtypes")
+    changes |= given(args, "precision", "max_sentence_words", "rank") | dict(args.set)
     if "encoder" in changes:
         settings = replace(settings, revision=None)  # It was another encoder's.
     of_recipe = {f.name: changes.pop(f.name) for f in fields(Recipe) if f.name in changes}
-    return (
-        Settings.from_block(settings.parser, settings.to_block() | changes),
-        replace(recipe, **of_recipe),
-        seed,
-    )
+    settings = Settings.from_block(settings.parser, settings.to_block() | changes)
+    return settings, replace(recipe, **of_recipe), seed
 
 
 def add_text_options(command: Command) -> None:
-    add = command.add_argument
-    add("--lang", metavar="CODE", help="the input's language, such as fr")
-    add("--format", choices=FORMATS, help="default: told from the file")
-    add("--field", metavar="NAME", help="in JSON Lines or CSV, which has the text (default: text)")
-    add("--sentence-per-line", action="store_true", help="each line of text is one sentence")
-    add(
-        "--pretokenized",
-        action="store_true",
-        help="one sentence a line, with spaces between its words",
-    )
-    add(
-        "--long-sentences",
-        choices=("refuse", "split"),
-        default="refuse",
-        help="what to do with a line of text over --max-sentence-words (default: refuse)",
-    )
+    command.option("--lang", "CODE", "the input's language, such as fr")
+    command.add_argument("--format", choices=FORMATS, help="default: told from the file")
+    command.option("--field", "NAME", "in JSON Lines or CSV, which has the text (default: text)")
+    command.flag("--sentence-per-line", "each line of text is one sentence")
+    command.flag("--pretokenized", "one sentence a line, with spaces between its words")
+    too_long = "what to do with a line of text over --max-sentence-words (default: refuse)"
+    command.add_argument("--long-sentences", choices=("refuse", "split"), help=too_long)
 
 
 def text_options(args: Arguments) -> "TextOptions":
@@ -212,11 +191,9 @@ def text_options(args: Arguments) -> "TextOptions":
 
 
 def add_result_options(command: Command, *, required: bool = False) -> None:
-    command.add_argument(
-        "-o", "--output", required=required, metavar="DIR", help="write JSON and CSV here"
-    )
+    command.option("-o --output", "DIR", "write JSON and CSV here", required=required)
     add_json_option(command)
 
 
 def add_json_option(command: Command) -> None:
-    command.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    command.flag("--json", "print JSON instead of a table")

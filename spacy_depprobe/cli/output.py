@@ -33,6 +33,13 @@ def print_tables(tables: Sequence[Table], *conclusions: str) -> None:
         print(f"\n{printable(conclusion)}")
 
 
+def print_answer(record: object, *tables: Table, note: str = "", as_json: bool) -> None:
+    if as_json:
+        print_json(record)
+    else:
+        print_tables(tables, note)
+
+
 def print_result(result: Result, *, as_json: bool) -> None:
     from ..report.summaries import summarise
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,35 +12,61 @@ from ..corpora.formats import RECORD_READERS
 from ..system.errors import DepProbeError, logger
 from ..system.files import checksum, digest, writing_to
 from ..system.outputs import Output
+from ..weights.languages import shipped_code
 from .options import (
     Arguments,
     Command,
     Commands,
     add_command,
+    add_pipeline_options,
     add_text_options,
     count,
     given,
     text_options,
 )
-from .pipelines import add_pipeline_options, open_parser
 
 if TYPE_CHECKING:
     from ..corpora.inputs import Input
     from ..corpora.parsing import Job
+    from ..parsing.parser import TextParser
 
 #: The arguments that change nothing in a file's parse.
 _NO_PART_IN_A_PARSE = ("input", "output", "jobs", "scheduler", "run", "command_line")
 
 
+def _open_parser(args: Arguments, language: str) -> "TextParser":
+    from ..model.finding import find_language, find_model
+    from ..pipeline.opening import open_pipeline, parser_alone
+    from ..pipeline.text_parser import spacy_split, text_parser
+    from ..system.device import use_device
+
+    use_device(args.gpu_id)
+    overrides = given(args, "encoder", "precision", "max_sentence_words")
+    if args.weights and (args.model or args.fast):
+        raise DepProbeError(f"Give --weights or --{'fast' if args.fast else 'model'}, not both")
+    if args.parser or args.weights:
+        name = args.parser or find_model(args.weights).parser
+        overrides |= given(args, "weights")
+        return text_parser(parser_alone(name, language, overrides))
+    if not args.model:
+        found = find_language(language, fast=args.fast)
+        return text_parser(open_pipeline(found, overrides))
+    found = find_model(args.model)
+    parser = text_parser(open_pipeline(found, overrides))
+    if not args.lang or found.language in (args.lang, shipped_code(args.lang)):
+        return parser
+    if found.is_complete:
+        message = "--lang is not used: %s has its own segmenter, for %r."
+        logger.warning(message, args.model, found.language)
+        return parser
+    return replace(parser, split=spacy_split(args.lang))
+
+
 def _settings(args: Arguments) -> str:
     """A model counts by its contents, since it may be trained again in the same place."""
-    from ..corpora.inputs import files_in
-
     named = {name: value for name, value in vars(args).items() if name not in _NO_PART_IN_A_PARSE}
     for name in ("model", "weights"):
-        if named[name] and (path := Path(named[name])).exists():
-            files = [path / file for file in files_in(path)] if path.is_dir() else [path]
-            named[name] = list(map(checksum, files))
+        named[name] = named[name] and (checksum(Path(named[name])) or named[name])
     return digest(__version__, named)
 
 
@@ -49,7 +76,7 @@ def job_for(args: Arguments) -> "Job":
     if args.raw and args.keep:
         raise DepProbeError("Give --keep or --raw, which drops the file's annotation, not both")
     return Job(
-        open_parser=partial(open_parser, args),
+        open_parser=partial(_open_parser, args),
         # Only a folder's outputs and a cluster's workers outlast the command.
         settings=_settings(args) if Path(args.input).is_dir() or given(args, "scheduler") else "",
         # A model has its own language.
@@ -131,44 +158,24 @@ def convert(args: Arguments) -> None:
 
 
 def add_parsing_options(command: Command) -> None:
-    command.add_argument("-o", "--output", metavar="OUT", help="default: stdout")
-    command.add_argument(
-        "--confidence", action="store_true", help="add each word's confidences to MISC"
-    )
-    command.add_argument(
-        "--tag", action="store_true", help="in CoNLL-U, write tags, features and lemmas too"
-    )
-    command.add_argument(
-        "--raw", action="store_true", help="in CoNLL-U, start again from the '# text' lines"
-    )
-    command.add_argument(
-        "--keep",
-        action="store_true",
-        help="in CoNLL-U, keep every head, label and tag that is given, and fill in each _",
-    )
+    command.option("-o --output", "OUT", "default: stdout")
+    command.flag("--confidence", "add each word's confidences to MISC")
+    command.flag("--tag", "in CoNLL-U, write tags, features and lemmas too")
+    command.flag("--raw", "in CoNLL-U, start again from the '# text' lines")
+    command.flag("--keep", "in CoNLL-U, keep every given head, label and tag, and fill in each _")
     add_pipeline_options(command)
     add_text_options(command)
 
 
 def add_commands(commands: Commands) -> None:
     command = add_command(commands, "parse", parse)
-    command.add_argument("input", metavar="INPUT", help="a file, a folder, or - for stdin")
+    command.option("input", "INPUT", "a file, a folder, or - for stdin")
     add_parsing_options(command)
-    where = command.add_mutually_exclusive_group()
-    where.add_argument(
-        "-j",
-        "--jobs",
-        type=count,
-        metavar="N",
-        help="processes of one thread each (default for a folder: one for each core)",
-    )
-    where.add_argument("--scheduler", metavar="ADDRESS", help="parse on a Dask cluster")
+    add = command.add_mutually_exclusive_group().add_argument
+    jobs = "processes of one thread each (default for a folder: one for each core)"
+    add("-j", "--jobs", type=count, metavar="N", help=jobs)
+    add("--scheduler", metavar="ADDRESS", help="parse on a Dask cluster")
 
     command = add_command(commands, "convert", convert)
-    command.add_argument("input", metavar="INPUT", help="a CoNLL-U file, or a folder of treebanks")
-    command.add_argument(
-        "output",
-        nargs="?",
-        metavar="OUTPUT",
-        help="a .spacy file or a folder (default: beside INPUT)",
-    )
+    command.option("input", "INPUT", "a CoNLL-U file, or a folder of treebanks")
+    command.option("output", "OUTPUT", "a .spacy file or folder (default: beside INPUT)", nargs="?")

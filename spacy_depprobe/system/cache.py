@@ -1,33 +1,27 @@
 """The cache folder: stored features, and what lets a run resume."""
 
+import os
 import time
-from collections import defaultdict
+from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from .errors import DepProbeError
 from .files import PARTIAL_SUFFIX, cache_folder, read_json, write_json
 
-_MARKER = "store.json"
 RUN_FILES = ("checkpoint", "weights", "scores")
 #: Only these are ever removed, since DEPPROBE_CACHE may name a folder with other things in it.
 _OWN_FILES = ("features/*/layer-*/*.shard", "tables/*.table", *(f"runs/*.{k}" for k in RUN_FILES))
 _PARTIAL_FILES = tuple(f"{f}/.*{PARTIAL_SUFFIX}" for f in ("features/*/layer-*", "tables", "runs"))
 _ABANDONED_AFTER_SECONDS = 3600
-
-
-@dataclass(frozen=True)
-class CachedFile:
-    path: Path
-    size: int
-    last_used: float
+_CONTENTS = {"runs": "checkpoints, and studies' probes and scores", "tables": "wordpiece tables"}
 
 
 def _checked_root() -> Path:
     """The cache folder, refused if a newer release has written to it."""
     root = cache_folder()
-    marker = root / _MARKER
+    marker = root / "store.json"
     if marker.exists() and marker.read_bytes().rstrip().endswith(b"}"):
         read_json(marker)
     else:
@@ -49,49 +43,41 @@ def run_file(run: str, kind: str) -> Path:
     return _checked_root() / "runs" / f"{run}.{kind}"
 
 
-def _files(patterns: tuple[str, ...]) -> list[CachedFile]:
-    root, found = _checked_root(), []
+def _files(patterns: tuple[str, ...]) -> dict[Path, os.stat_result]:
+    root, found = _checked_root(), {}
     for path in (path for pattern in patterns for path in root.glob(pattern)):
         with suppress(FileNotFoundError):
-            status = path.stat()
-            found.append(CachedFile(path, status.st_size, status.st_mtime))
+            found[path] = path.stat()
     return found
 
 
-def _describe(file: CachedFile) -> str:
-    if file.path.parent.name == "runs":
-        return "checkpoints, and the studies' probes and scores"
-    if file.path.parent.name == "tables":
-        return "wordpiece tables"
-    folder = file.path.parents[1]
+def _describe(folder: Path) -> str:
+    if folder.name in _CONTENTS:
+        return _CONTENTS[folder.name]
     try:
-        about = read_json(folder / "encoder.json")
+        about = read_json(folder.parent / "encoder.json")
     except (OSError, DepProbeError):
-        return folder.name
-    return f"{about['encoder']} ({about['precision']}, {folder.name[:8]}) {file.path.parent.name}"
+        return folder.parent.name
+    return f"{about['encoder']} ({about['precision']}, {folder.parent.name[:8]}) {folder.name}"
 
 
 def cache_contents() -> dict[str, int]:
     """Bytes held for each encoder and layer."""
-    by_folder: dict[Path, list[CachedFile]] = defaultdict(list)
-    for file in _files(_OWN_FILES + _PARTIAL_FILES):
-        by_folder[file.path.parent].append(file)
-    sizes: dict[str, int] = defaultdict(int)
-    for files in by_folder.values():
-        sizes[_describe(files[0])] += sum(file.size for file in files)
+    sizes, describe = Counter[str](), cache(_describe)
+    for path, status in _files(_OWN_FILES + _PARTIAL_FILES).items():
+        sizes[describe(path.parent)] += status.st_size
     return dict(sorted(sizes.items()))
 
 
 def trim_cache(max_bytes: int) -> int:
     """Keep the most recently used files that fit in ``max_bytes``; return the bytes freed."""
     # A young partial file may be another process's work in hand.
-    abandoned = time.time() - _ABANDONED_AFTER_SECONDS
-    doomed = [file for file in _files(_PARTIAL_FILES) if file.last_used < abandoned]
-    kept = 0
-    for file in sorted(_files(_OWN_FILES), key=lambda file: -file.last_used):
-        kept += file.size
+    abandoned, kept = time.time() - _ABANDONED_AFTER_SECONDS, 0
+    doomed = {p: s.st_size for p, s in _files(_PARTIAL_FILES).items() if s.st_mtime < abandoned}
+    for path, status in sorted(_files(_OWN_FILES).items(), key=lambda each: -each[1].st_mtime):
+        kept += status.st_size
         if kept > max_bytes:
-            doomed.append(file)
-    for file in doomed:
-        file.path.unlink(missing_ok=True)
-    return sum(file.size for file in doomed)
+            doomed[path] = status.st_size
+    for path in doomed:
+        path.unlink(missing_ok=True)
+    return sum(doomed.values())
