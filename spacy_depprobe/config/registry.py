@@ -1,7 +1,6 @@
 """The heads by name: the package's own, and those that other packages declare."""
 
-import pkgutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
@@ -9,7 +8,7 @@ from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any
 
 from ..system.errors import DepProbeError, logger
-from .outputs import ALL_PARTS, TREE, scores_of
+from .outputs import ALL_PARTS, TREE, WORD_OUTPUTS, scores_of
 from .recipes import Recipe
 
 if TYPE_CHECKING:
@@ -22,7 +21,15 @@ SEGMENTER = "spacy-depprobe.Segmenter.v1"
 #: In ``[nlp]``, what gives a pipeline with that tokenizer its class.
 COMPLETE_LANGUAGE = {"after_creation": {"@callbacks": "spacy-depprobe.complete.v1"}}
 ENTRY_POINTS = "spacy_depprobe.heads"
-_OWN_PACKAGES = ("spacy_depprobe.heads.parsers", "spacy_depprobe.heads")
+#: Each head's module in ``heads``. Some import torch, so none is imported until it is asked for.
+_PARSERS = {
+    **{n: f"parsers.{n}" for n in ("depprobe", "arcprobe", "structural", "adjacent", "spelling")},
+    **{n: f"parsers.{n}" for n in ("graph", "transition", "biaffine")},
+    "biaffine_finetuned": "parsers.biaffine",
+    "dirprobe": "parsers.structural",
+}
+_TAGGERS = {output.head: output.head for output in WORD_OUTPUTS}
+_MODULES = _PARSERS | _TAGGERS | {"segmenter": "segmenter"}
 _REFERENCE_DEPTH = 12
 
 
@@ -93,46 +100,46 @@ def outside_heads() -> list[type["Head"]]:
 
 
 @cache
-def _classes() -> dict[str, type["Head"]]:
-    """Every class with a ``kind`` of its own. Their modules import neither thinc nor torch."""
-    found: list[Any] = []
-    for package in _OWN_PACKAGES:
-        for module in pkgutil.iter_modules(import_module(package).__path__, f"{package}."):
-            found += vars(import_module(module.name)).values()
-    declared: list[Any] = [each for each in found if isinstance(each, type)]
-    classes = {each.kind.name: each for each in declared if "kind" in vars(each)}
+def _outside_by_name() -> dict[str, type["Head"]]:
+    classes: dict[str, type[Head]] = {}
     for head in outside_heads():
-        if classes.setdefault(head.kind.name, head) is not head:
+        if head.kind.name in _MODULES or classes.setdefault(head.kind.name, head) is not head:
             logger.warning("Leaving out the head %s: its name is taken.", head.kind.name)
     return classes
 
 
 class _Kinds(Mapping[str, HeadKind]):
-    """The heads that fill in any of some parts. They are looked for when first asked for."""
+    """Some of our heads, and those of other packages that fill in any of ``parts``."""
 
-    def __init__(self, *parts: str) -> None:
-        self._parts = set(parts)
-
-    def __getitem__(self, name: str) -> HeadKind:
-        kind = _classes()[name].kind
-        if self._parts.isdisjoint(kind.fills):
-            raise KeyError(name)
-        return kind
+    def __init__(self, own: Iterable[str], parts: set[str]) -> None:
+        self._own, self._parts = own, parts
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name in _classes() if name in self)
+        yield from self._own
+        yield from (n for n, head in _outside_by_name().items() if self._parts & {*head.kind.fills})
+
+    def __contains__(self, name: object) -> bool:
+        return name in iter(self)
+
+    def __getitem__(self, name: str) -> HeadKind:
+        if name not in self:
+            raise KeyError(name)
+        return head_kind(name)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
 
-PARSERS, COMPONENTS = _Kinds(TREE), _Kinds(*ALL_PARTS)
+PARSERS, COMPONENTS = _Kinds(_PARSERS, {TREE}), _Kinds(_PARSERS | _TAGGERS, ALL_PARTS)
 
 
 def head_class(name: str) -> type["Head"]:
-    if name not in _classes():
+    if name in _MODULES:
+        found = vars(import_module(f"spacy_depprobe.heads.{_MODULES[name]}")).values()
+        return next(x for x in found if hasattr(x, "kind") and x.kind.name == name)
+    if name not in _outside_by_name():
         raise DepProbeError(f"No parser is named {name!r}; choose from {', '.join(PARSERS)}")
-    return _classes()[name]
+    return _outside_by_name()[name]
 
 
 def head_kind(name: str) -> HeadKind:
@@ -148,4 +155,4 @@ def head_of_block(block: Mapping[str, object]) -> str | None:
     factory = str(block.get("factory"))
     if factory in PARSERS and "max_sentence_words" in block:
         return factory
-    return next((name for name, kind in COMPONENTS.items() if kind.factory == factory), None)
+    return next((name for name in COMPONENTS if factory_name(name) == factory), None)

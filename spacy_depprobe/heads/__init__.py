@@ -6,7 +6,7 @@ from .base import Head, HeadSpec, random_matrix
 from .batch import Batch, Dropout
 from .decoding import chu_liu_edmonds
 from .losses import cross_entropy, log_softmax
-from .parsers import Parser
+from .parsers.base import Parser
 
 __all__ = [
     "Batch",

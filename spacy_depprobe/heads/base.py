@@ -2,17 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NoReturn
 
 import numpy
 from numpy.typing import NDArray
 
 from ..config.registry import HeadKind
 from ..system.errors import DepProbeError
+from ..treebank.languages import Facts
 from ..treebank.sentence import Sentence
 from .batch import Array, Batch, Dropout
 from .losses import log_softmax
-from .scales import unit_scales
+
+if TYPE_CHECKING:
+    from thinc.api import Model, Optimizer
 
 Weights = dict[str, NDArray[numpy.float32]]
 Backprop = Callable[[Array], None]
@@ -21,6 +24,8 @@ _MIX = "mix_"
 _SCALE = "layer_scale_"
 #: A few numbers that many words share must move further than a matrix's entries do.
 FAST_RATE = 10.0
+#: A dimension is raised no more than one of this share of the median size would be.
+_FLOOR = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,17 +39,17 @@ class HeadSpec:
     width: int
     labels: tuple[str, ...]
     keep_subtypes: bool
-    options: Mapping[str, Any]
+    options: Facts
     #: What :meth:`Head.survey` found in the training data.
-    survey: Mapping[str, Any] = field(default_factory=dict)
+    survey: Facts = field(default_factory=dict)
     normalise: bool = False
 
 
-def _no_forward(model: Any, inputs: Any, is_train: bool) -> Any:
+def _no_forward(*arguments: object, is_train: bool) -> NoReturn:
     raise DepProbeError("This model only holds weights: call the component, or its head")
 
 
-def weight_holder(name: str, layers: Sequence[Any] = ()) -> Any:
+def weight_holder(name: str, layers: Sequence["Model"] = ()) -> "Model":
     """A thinc model, through which spaCy and its optimizers reach the weights."""
     from thinc.api import Model
 
@@ -67,9 +72,7 @@ class Head:
         self.input_layers = self.assign_layers()
 
     @classmethod
-    def survey(
-        cls, sentences: Sequence[Sentence], options: Mapping[str, Any], known: Mapping[str, Any]
-    ) -> dict[str, Any]:
+    def survey(cls, sentences: Sequence[Sentence], options: Facts, known: Facts) -> Facts:
         """Facts about the training data that shape the head, as JSON.
 
         ``known`` is the survey of the weights being continued, if any. Its lists may only grow.
@@ -102,7 +105,7 @@ class Head:
     def inc_grad(self, name: str, gradient: Array) -> None:
         self.holder.inc_grad(name, gradient)
 
-    def update_rows(self, optimizer: Any, scale: float) -> None:
+    def update_rows(self, optimizer: "Optimizer", scale: float) -> None:
         """Take a step in weights whose gradient is too sparse to give to the optimizer."""
 
     def rate_of(self, weight: str) -> float:
@@ -161,7 +164,7 @@ class Head:
             {f"{_SCALE}{n}": unit_scales(self.ops.to_numpy(vectors[n])) for n in self.spec.layers}
         )
 
-    def on_raw_layers(self, name: str, matrix: NDArray[Any]) -> NDArray[Any]:
+    def on_raw_layers(self, name: str, matrix: NDArray[numpy.float32]) -> NDArray[numpy.float32]:
         """A map of one input as a map of its layers before normalising, one below another."""
         if not self.spec.normalise or len(matrix) != self.spec.width:
             return matrix
@@ -242,3 +245,11 @@ class Head:
 def random_matrix(rng: numpy.random.Generator, rows: int, columns: int) -> NDArray[numpy.float32]:
     bound = rows**-0.5
     return rng.uniform(-bound, bound, (rows, columns)).astype(numpy.float32)
+
+
+def unit_scales(vectors: NDArray[numpy.floating]) -> NDArray[numpy.float32]:
+    """1 / root mean square, for each column. Nothing is centred, so a linear probe stays linear."""
+    sizes = numpy.sqrt(numpy.square(vectors, dtype=numpy.float64).mean(axis=0))
+    typical = numpy.median(sizes[sizes > 0]) if sizes.any() else 1.0
+    sizes = numpy.where(sizes > 0, numpy.maximum(sizes, _FLOOR * typical), typical)
+    return (1 / sizes).astype(numpy.float32)

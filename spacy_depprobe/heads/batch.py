@@ -47,10 +47,9 @@ class Block:
         real = ops.asarray(numpy.flatnonzero(self.mask))
         flat[ops.asarray(self.rows[self.mask])] = padded.reshape(self.mask.size, -1)[real]
 
-
-def other_words(block: Block) -> NDArray[numpy.bool_]:
-    """``[b, n, n]``: true where word j is real and is not word i."""
-    return block.mask[:, None, :] & ~numpy.eye(block.mask.shape[1], dtype=bool)
+    def other_words(self) -> NDArray[numpy.bool_]:
+        """``[b, n, n]``: true where word j is real and is not word i."""
+        return self.mask[:, None, :] & ~numpy.eye(self.mask.shape[1], dtype=bool)
 
 
 class Batch:

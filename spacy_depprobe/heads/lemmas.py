@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 from ..treebank.characters import composed, plain_form
 from ..treebank.rewriting import KEEP, Edit, edits_between, stem_of
@@ -49,7 +48,7 @@ class _Analogies:
     def __init__(self, lemmas: Mapping[str, str]) -> None:
         self.lemmas = lemmas
         #: For each end: the words in order, their keys, and the edits found so far.
-        self._orders: dict[int, tuple[list[str], list[str], list[Any]]] = {}
+        self._orders: dict[int, tuple[list[str], list[str], dict[int, Edit]]] = {}
 
     @cached_property
     def keeps_case(self) -> bool:
@@ -69,16 +68,16 @@ class _Analogies:
         if end not in self._orders:
             keyed = {form: form.lower()[:: -1 if end else 1] for form in sorted(self.lemmas)}
             forms = sorted(keyed, key=keyed.__getitem__)
-            edits: list[Any] = [None if self.lemmas[form] else KEEP for form in forms]
+            edits = {index: KEEP for index, form in enumerate(forms) if not self.lemmas[form]}
             self._orders[end] = forms, list(map(keyed.__getitem__, forms)), edits
         forms, keys, edits = self._orders[end]
         place = bisect_left(keys, key)
         first, last = max(0, place - _NEIGHBOURS), min(len(keys), place + _NEIGHBOURS)
         for index in range(first, last):
-            if edits[index] is None:
+            if index not in edits:
                 form = forms[index]
                 edits[index] = edits_between(form.lower(), self.lemmas[form].lower())[end]
-        return keys[first:last], edits[first:last]
+        return keys[first:last], [edits[index] for index in range(first, last)]
 
 
 def _votes(form: str, end: int, groups: Sequence[_Analogies]) -> dict[Edit, float]:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy
 
-from .batch import Array
+from .batch import Array, Batch, Ints
 
 if TYPE_CHECKING:
     from thinc.api import Ops
@@ -29,6 +29,12 @@ def cross_entropy(ops: "Ops", logits: Array, targets: Array, weights: Array) -> 
     gradient[rows, targets] -= 1
     gradient *= weights[:, None]
     return -(log_probabilities[rows, targets] * weights).sum(), gradient
+
+
+def label_loss(batch: Batch, logits: Array, targets: Ints) -> tuple[Array, Array]:
+    """Cross-entropy averaged over the batch's words. A target of -1 adds nothing."""
+    share = ((targets >= 0) / batch.size).astype(numpy.float32)
+    return cross_entropy(batch.ops, logits, batch.ops.asarray(targets), batch.ops.asarray(share))
 
 
 def absolute_gap(ops: "Ops", values: Array, targets: Array, weights: Array) -> tuple[Array, Array]:

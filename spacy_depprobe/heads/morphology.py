@@ -1,8 +1,7 @@
 """A language's tags, features and lemmas, as its training data has them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy
 
@@ -50,7 +49,7 @@ def missing_columns(facts: Facts) -> list[str]:
     return [name for name, present in has.items() if not present]
 
 
-def survey_morphology(sentences: Sequence[Sentence], known: Mapping[str, Any]) -> dict[str, Any]:
+def survey_morphology(sentences: Sequence[Sentence], known: Facts) -> Facts:
     """Tags and features are numbered across languages, so that what is learnt of them is shared."""
     survey = survey_languages(sentences, known, _survey_language)
     languages = survey["languages"]
@@ -71,7 +70,7 @@ def survey_morphology(sentences: Sequence[Sentence], known: Mapping[str, Any]) -
 class Morphology:
     """One language's bundles. A bundle scores the sum of its tag's and its features' scores."""
 
-    def __init__(self, survey: Mapping[str, Any], code: str) -> None:
+    def __init__(self, survey: Facts, code: str) -> None:
         self.facts = facts = survey["languages"][code]
         self.number: int = facts["number"]
         self.bundles: list[str] = facts["bundles"]
@@ -100,9 +99,9 @@ class Morphology:
         bundles = bundles_of(sentence, tagged=self.facts["tagged"])
         return tags, [self._bundle_ids.get(bundle, -1) for bundle in bundles]
 
-    def columns(self, words: Sequence[str], chosen: Sequence[int]) -> dict[str, Any]:
+    def columns(self, words: Sequence[str], chosen: Sequence[int]) -> Facts:
         """A sentence's fields for the bundles chosen. What the training data lacked is empty."""
-        found: dict[str, Any] = dict.fromkeys(self.missing, ())
+        found: Facts = dict.fromkeys(self.missing, ())
         for name, values in (("tags", self.tags), ("features", self.features)):
             found.setdefault(name, tuple([values[index] for index in chosen]))
         if "lemmas" not in found:

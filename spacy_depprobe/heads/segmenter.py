@@ -1,14 +1,17 @@
-"""Sentences, tokens and multiword tokens. Its batches hold passages, not sentences."""
+"""Sentences, tokens and multiword tokens, by convolutions over the candidate token ends."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import cast
 
 import numpy
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
 
 from ..config.outputs import TOKENS
 from ..config.registry import HeadKind
-from ..segment.candidates import Candidates, Floats
+from ..segment.candidates import CLASS_FEATURES, Candidates, Floats
 from ..segment.cutting import Abbreviations, cut
 from ..segment.doubts import DoubtFeatures, find_doubts
 from ..segment.expansion import Expander
@@ -19,14 +22,18 @@ from ..treebank.sentence import Sentence
 from .base import HeadSpec, Weights
 from .batch import Batch, Ints
 from .neural import ADAPTING, NEURAL_RECIPE, NeuralHead
+from .spelling import LONG_PARTS, spelling_rows
 
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from .networks.boundaries import BoundaryNetwork
+#: How far each convolution looks to either side, in candidates.
+_REACHES = (1, 2, 4)
+#: The share of encoded passages that hide their characters in training. The table could learn
+#: the training text by heart, and would leave the encoder's weights nothing to learn from.
+_BLINDED = 0.4
 
 
 class Segmenter(NeuralHead):
+    """Its batches hold passages. ``vectors`` has a row for each wordpiece, if they have any."""
+
     kind = HeadKind(
         name="segmenter",
         summary="Sentences, tokens and multiword tokens from characters, and perhaps the encoder",
@@ -39,14 +46,8 @@ class Segmenter(NeuralHead):
     )
     normalises = False
 
-    def __init__(self, spec: HeadSpec) -> None:
-        super().__init__(spec)
-        self._expanders: dict[int, Expander] = {}
-
     @classmethod
-    def survey(
-        cls, sentences: Sequence[Sentence], options: Mapping[str, Any], known: Mapping[str, Any]
-    ) -> dict[str, Any]:
+    def survey(cls, sentences: Sequence[Sentence], options: Facts, known: Facts) -> Facts:
         survey = survey_languages(sentences, known, survey_language)
         languages = survey["languages"]
         if len(languages) > 1 and GENERAL not in languages:
@@ -66,42 +67,47 @@ class Segmenter(NeuralHead):
         languages: dict[str, Facts] = self.spec.survey["languages"]
         return languages[known_code(languages, language)]
 
-    def build(self) -> "BoundaryNetwork":
-        from .networks.boundaries import BoundaryNetwork
+    def build(self) -> None:
+        spec, self._expanders = self.spec, dict[int, Expander]()
+        hashed, hidden = spec.options["spelling_width"], spec.options["hidden_width"]
+        self.table = nn.Parameter(torch.zeros(spec.options["buckets"], hashed))
+        self.enter = nn.Linear(hashed, hidden)
+        self.convolutions = nn.ModuleList(nn.Linear(3 * hidden, hidden) for _ in _REACHES)
+        self.endings = nn.Linear(hidden, 2)
+        self.token = nn.Linear(2 * hidden + hashed, hidden)
+        self.query = nn.Linear(hidden, hashed)
+        if spec.layers:
+            # At a candidate: the piece before it, the one after, or the one that it lies inside.
+            self.around = nn.Linear(spec.width, 3 * hidden)
+            self.within = nn.Linear(spec.width, 2 * hidden)
 
-        return BoundaryNetwork(self.spec)
-
-    def fill(
-        self, network: "BoundaryNetwork", batch: Batch, vectors: "Tensor | None"
-    ) -> list[Sentence]:
+    def fill(self, batch: Batch, vectors: Tensor | None) -> list[Sentence]:
         candidates, languages, expanders = self._prepare(batch)
-        states = network.states(candidates, languages, vectors)
-        chances = network.endings(states).sigmoid().cpu().numpy()
-        passages = [
-            self._cut(passage, *own)
-            for passage, own in zip(
-                candidates.passages, candidates.by_passage(chances), strict=True
-            )
-        ]
+        states = self._states(candidates, languages, vectors)
+        chances = candidates.by_passage(self.endings(states).sigmoid().cpu().numpy())
+        passages = [self._cut(p, *own) for p, own in zip(candidates.passages, chances, strict=True)]
         for passage, expander in zip(passages, expanders, strict=True):
             passage.expansions.update(expander.marks_moved_out(passage))
         if doubts := find_doubts(passages, expanders):
             features = DoubtFeatures(doubts, candidates, languages)
-            choices = network.reading_scores(features, states, vectors).argmax(dim=1).tolist()
+            choices = self._reading_scores(features, states, vectors).argmax(dim=1).tolist()
             for (owner, end, form, readings), choice in zip(doubts, choices, strict=True):
                 if choice:
                     passages[owner].expansions[end] = readings[choice].spelt_like(form)
         return list(passages)
 
-    def loss(self, network: "BoundaryNetwork", batch: Batch, vectors: "Tensor | None") -> "Tensor":
+    def loss(self, batch: Batch, vectors: Tensor | None) -> Tensor:
         candidates, languages, expanders = self._prepare(batch)
-        states = network.states(candidates, self.language_numbers(network, languages), vectors)
-        total = network.ending_loss(states, *candidates.gold())
+        states = self._states(candidates, self.some_hidden(languages), vectors)
+        endings, counted = map(self.tensor, candidates.gold())
+        total = nn.functional.binary_cross_entropy_with_logits(
+            self.endings(states), endings, counted, reduction="sum"
+        )
         if doubts := find_doubts(candidates.passages, expanders):
             features = DoubtFeatures(doubts, candidates, languages)
-            scores = network.reading_scores(features, states, vectors)
+            scores = self._reading_scores(features, states, vectors)
             gold = numpy.array([doubt.gold(candidates.passages[doubt.owner]) for doubt in doubts])
-            total = total + network.reading_loss(scores, gold)
+            total = total + self.summed_loss(scores, gold)
         return total / len(states)
 
     def _prepare(self, batch: Batch) -> tuple[Candidates, Ints, list[Expander]]:
@@ -120,3 +126,66 @@ class Segmenter(NeuralHead):
         known = Abbreviations(**facts.get("abbreviations", {}))
         tokens, sentences = cut(passage.text, candidates, chances, known, spaced=facts["spaced"])
         return replace(passage, token_ends=tokens, sentence_ends=sentences, expansions={})
+
+    def _states(self, candidates: Candidates, languages: Ints, vectors: Tensor | None) -> Tensor:
+        """``[candidates, hidden]``, from the characters and wordpieces around each."""
+        rows, owners = candidates.features(languages, len(self.table)), candidates.owners
+        noise = self._feature_noise(rows)
+        if vectors is None:
+            states = self.enter(self.summed_rows(self.table, rows, noise))
+        else:
+            before = candidates.pieces_at(candidates.ends - 1)
+            after = candidates.pieces_at(candidates.next_starts)
+            if noise is not None:
+                is_blind = torch.rand(len(candidates.passages), device=noise.device) < _BLINDED
+                is_hidden = is_blind[self.tensor(owners)] & self.tensor(before >= 0)
+                noise[:, CLASS_FEATURES:] *= ~is_hidden[:, None]
+            views = numpy.stack([3 * before + 2 * (before == after), 3 * after + 1], axis=1)
+            shown = numpy.stack([before >= 0, before != after], axis=1)
+            states = self.enter(self.summed_rows(self.table, rows, noise))
+            states = states + self._summed_views(self.around(vectors), views, shown)
+        states = states.relu()
+        for reach, layer in zip(_REACHES, self.convolutions, strict=True):
+            # A candidate sees nothing of another passage.
+            same = self.tensor(owners[reach:] == owners[:-reach])[:, None]
+            dropped = self.drop(states)
+            left, right = torch.zeros_like(states), torch.zeros_like(states)
+            left[reach:], right[:-reach] = dropped[:-reach] * same, dropped[reach:] * same
+            states = states + layer(torch.cat([left, dropped, right], dim=1)).relu()
+        return states
+
+    def _reading_scores(
+        self, doubts: DoubtFeatures, states: Tensor, vectors: Tensor | None
+    ) -> Tensor:
+        """``[doubts, most readings]``, -inf where a token has fewer."""
+        spelling = spelling_rows(doubts.forms, doubts.languages, len(self.table))
+        readings, counts = doubts.reading_rows(len(self.table)), self.tensor(doubts.reading_counts)
+        sides = self.rows_of(states, doubts.sides).flatten(start_dim=1)
+        spelling_noise, reading_noise = map(self._feature_noise, (spelling, readings))
+        if spelling_noise is not None and reading_noise is not None:
+            # As a new word would be: with none of its longer parts known.
+            is_known = torch.rand(len(counts), device=counts.device) >= _BLINDED
+            spelling_noise[:, LONG_PARTS] *= is_known[:, None]
+            reading_noise[:, -1] *= is_known.repeat_interleave(counts, output_size=len(readings))
+        spelt = self.summed_rows(self.table, spelling, spelling_noise)
+        hidden = self.token(torch.cat([self.drop(sides), spelt], dim=1))
+        if vectors is not None:
+            views = 2 * doubts.pieces + numpy.arange(2)
+            hidden = hidden + self._summed_views(self.within(vectors), views, views >= 0)
+        query = self.query(self.drop(hidden.relu()))
+        keys = self.summed_rows(self.table, readings, reading_noise)
+        scores = (query.repeat_interleave(counts, dim=0, output_size=len(keys)) * keys).sum(dim=1)
+        is_real = torch.arange(doubts.reading_counts.max(), device=counts.device) < counts[:, None]
+        return scores.new_full(is_real.shape, -torch.inf).masked_scatter(is_real, scores)
+
+    def _feature_noise(self, rows: Ints) -> Tensor | None:
+        return self.drop(torch.ones(rows.shape, device=self.device)) if self.training else None
+
+    def _summed_views(self, projected: Tensor, views: Ints, shown: NDArray[numpy.bool_]) -> Tensor:
+        """Each wordpiece is projected to several views, which are numbered through all pieces."""
+        return nn.functional.embedding_bag(
+            self.tensor(views * shown),
+            projected.reshape(-1, self.enter.out_features),
+            mode="sum",
+            per_sample_weights=self.tensor(shown.astype(numpy.float32)),
+        )

@@ -1,24 +1,71 @@
-"""Tags, features and lemmas."""
+"""Tags, features and lemmas, by a BiLSTM over the encoder's vectors and hashed spelling."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy
+import torch
+from torch import Tensor, nn
 
 from ..config.outputs import TAGS, UPOS
 from ..config.registry import HeadKind
-from ..treebank.languages import known_code
+from ..treebank.languages import Facts, known_code
 from ..treebank.sentence import Sentence
 from .base import HeadSpec, Weights
 from .batch import Batch, Ints
+from .lstm import BiLstm
 from .morphology import Morphology, survey_morphology
 from .neural import ADAPTING, NEURAL_RECIPE, NeuralHead
+from .spelling import WHOLE_WORD, spelling_rows
 
+#: The share of words that lose one of their two inputs in training, and that lose their identity.
+_INPUT_DROPOUT, _WORD_DROPOUT = 0.15, 0.25
 _OF_THE_TREE = ("root", "arc_", "label")
 
 
-class Tagger(NeuralHead):
+class WordScorer(NeuralHead):
+    """Scores each word for the survey's ``tags`` and ``features``."""
+
+    def build(self) -> None:
+        options, survey, width = self.spec.options, self.spec.survey, self.spec.width
+        read = min(width, options["input_width"])
+        inputs = read + options["spelling_width"]
+        # A feature that training never saw stays at zero, and so says nothing.
+        self.table = nn.Parameter(torch.zeros(options["buckets"], options["spelling_width"]))
+        self.languages = nn.Parameter(torch.zeros(survey["language_count"], inputs))
+        # Stored weights give this layer the name of one of a head's methods.
+        self._modules["project"] = nn.Linear(width, read) if read < width else nn.Identity()
+        self.lstm = BiLstm(inputs, width=options["lstm_width"], layers=options["lstm_layers"])
+        self.tag_view = nn.Linear(self.lstm.width + inputs, options["hidden_width"])
+        self.tags = nn.Linear(options["hidden_width"], len(survey["tags"]))
+        self.features = nn.Linear(options["hidden_width"], max(1, len(survey["features"])))
+
+    def encode(
+        self, batch: Batch, vectors: Tensor | None, languages: Ints
+    ) -> tuple[Tensor, Tensor]:
+        """Each word's state, and its scores for all tags and then all features."""
+        languages = numpy.repeat(languages, batch.lengths)
+        words = [word for sentence in batch.words for word in sentence]
+        rows, weights = spelling_rows(words, languages, len(self.table)), None
+        if self.training:
+            weights = self._kept(rows.shape, self.dropout_rate / 2)
+            weights[:, WHOLE_WORD] *= self._kept((len(rows), 1), _WORD_DROPOUT)
+        parts = [self.summed_rows(self.table, rows, weights)]
+        if vectors is not None:
+            parts.append(dict(self.named_children())["project"](vectors))
+            if self.training:
+                parts = [part * self._kept((len(part), 1), _INPUT_DROPOUT) for part in parts]
+        inputs = torch.cat(parts, dim=1) + self.rows_of(self.languages, languages)
+        states = self.lstm(inputs, batch.lengths, self.drop)
+        hidden = self.hidden(self.tag_view, torch.cat([states, inputs], dim=1))
+        features = self.features(hidden)[:, : len(self.spec.survey["features"])]
+        return states, torch.cat([self.tags(hidden), features], dim=1)
+
+    def _kept(self, shape: tuple[int, ...], rate: float) -> Tensor:
+        return (torch.rand(shape, device=self.device) >= rate) / (1 - rate)
+
+
+class Tagger(WordScorer):
     kind = HeadKind(
         name="tagger",
         summary="Tags, features and lemmas from a frozen encoder and spelling",
@@ -40,12 +87,10 @@ class Tagger(NeuralHead):
     def __init__(self, spec: HeadSpec) -> None:
         super().__init__(spec)
         self._morphologies: dict[str, Morphology] = {}
-        self._parts: dict[Morphology, Any] = {}
+        self._parts: dict[Morphology, Tensor] = {}
 
     @classmethod
-    def survey(
-        cls, sentences: Sequence[Sentence], options: Mapping[str, Any], known: Mapping[str, Any]
-    ) -> dict[str, Any]:
+    def survey(cls, sentences: Sequence[Sentence], options: Facts, known: Facts) -> Facts:
         return survey_morphology(sentences, known)
 
     @classmethod
@@ -56,43 +101,37 @@ class Tagger(NeuralHead):
         own = {name: x for name, x in weights.items() if not name.startswith(_OF_THE_TREE)}
         return replace(spec, parser=cls.kind.name, labels=()), own
 
-    def build(self) -> Any:
-        from .networks.tagging import TaggingNetwork
+    def loss(self, batch: Batch, vectors: Tensor | None) -> Tensor:
+        _, scores = self.encode(batch, vectors, self.some_hidden(self.language_numbers(batch)))
+        return self.tag_loss(batch, scores)
 
-        return TaggingNetwork(self.spec)
+    def fill(self, batch: Batch, vectors: Tensor | None) -> list[Sentence]:
+        _, scores = self.encode(batch, vectors, self.language_numbers(batch))
+        return self.tagged(batch.sentences, batch, scores)
 
-    def loss(self, network: Any, batch: Batch, vectors: Any) -> Any:
-        numbers = self.language_numbers(network, self._numbers(batch))
-        states, scores = network.encode(batch, vectors, numbers)
+    def tag_loss(self, batch: Batch, scores: Tensor) -> Tensor:
         pairs = [self.morphology(s.language).targets(s) for s in batch.sentences]
         tags, bundles = (numpy.concatenate(side) for side in zip(*pairs, strict=True))
-        total = network.summed_loss(
-            scores[:, : len(self.spec.survey["tags"])], network.tensor(tags)
-        )
-        for rows, of_bundles in self._bundle_scores(network, batch, scores):
-            total = total + network.summed_loss(of_bundles, network.tensor(bundles[rows]))
-        return total / (2 * batch.size) + self.more_loss(network, batch, states)
+        total = self.summed_loss(scores[:, : self.tags.out_features], tags)
+        for _, rows, of_bundles in self._bundle_scores(batch, scores):
+            total = total + self.summed_loss(of_bundles, bundles[rows])
+        return total / (2 * batch.size)
 
-    def fill(self, network: Any, batch: Batch, vectors: Any) -> list[Sentence]:
-        states, scores = network.encode(batch, vectors, self._numbers(batch))
+    def tagged(self, sentences: Sequence[Sentence], batch: Batch, scores: Tensor) -> list[Sentence]:
+        """``sentences`` are the batch's, perhaps with more filled in."""
         best = numpy.empty(batch.size, dtype=numpy.intp)
-        for rows, of_bundles in self._bundle_scores(network, batch, scores):
-            on_host = of_bundles.cpu().numpy()
-            best[rows] = (self._with_tags(batch, rows, on_host) if batch.keep else on_host).argmax(
-                1
-            )
+        for morphology, rows, of_bundles in self._bundle_scores(batch, scores):
+            own = of_bundles.cpu().numpy()
+            if batch.keep:  # The features and lemma are to go with the tag that is kept.
+                tags = numpy.array([tag for s in batch.sentences for tag in s.column(UPOS)])
+                fits = tags[rows, None] == numpy.array(morphology.tags)
+                own = numpy.where(fits | ~fits.any(axis=1, keepdims=True), own, -numpy.inf)
+            best[rows] = own.argmax(axis=1)
         chosen = best.tolist()
         return [
             replace(s, **self.morphology(s.language).columns(s.words, chosen[rows]))
-            for s, rows in zip(self.fill_more(network, batch, states), batch.slices(), strict=True)
+            for s, rows in zip(sentences, batch.slices(), strict=True)
         ]
-
-    def more_loss(self, network: Any, batch: Batch, states: Any) -> Any:
-        """For a head that reads more than tags from the same states."""
-        return 0.0
-
-    def fill_more(self, network: Any, batch: Batch, states: Any) -> Sequence[Sentence]:
-        return batch.sentences
 
     def morphology(self, language: str) -> Morphology:
         if language not in self._morphologies:
@@ -110,21 +149,19 @@ class Tagger(NeuralHead):
         of_words = numpy.repeat(numbers, batch.lengths)
         return ((self.morphology(c), numpy.flatnonzero(of_words == n)) for c, n in codes.items())
 
-    def _with_tags(self, batch: Batch, rows: Ints, scores: Any) -> Any:
-        """The features and lemma of a word whose tag is kept are to go with that tag."""
-        given = [(s.language, tag) for s in batch.sentences for tag in s.column(UPOS)]
-        tags = numpy.array([given[row][1] for row in rows])
-        fits = tags[:, None] == numpy.array(self.morphology(given[rows[0]][0]).tags)
-        return numpy.where(fits | ~fits.any(axis=1, keepdims=True), scores, -numpy.inf)
-
-    def _numbers(self, batch: Batch) -> Ints:
+    def language_numbers(self, batch: Batch) -> Ints:
         return numpy.array([self.morphology(s.language).number for s in batch.sentences])
 
-    def _bundle_scores(self, network: Any, batch: Batch, scores: Any) -> Iterator[tuple[Ints, Any]]:
+    def _bundle_scores(
+        self, batch: Batch, scores: Tensor
+    ) -> Iterator[tuple[Morphology, Ints, Tensor]]:
         groups = list(self.by_language(batch))
-        in_order = scores[network.tensor(numpy.concatenate([rows for _, rows in groups]))]
+        in_order = scores[self.tensor(numpy.concatenate([rows for _, rows in groups]))]
         parts = in_order.split([len(rows) for _, rows in groups])
         for (morphology, rows), own in zip(groups, parts, strict=True):
             if morphology not in self._parts:
-                self._parts[morphology] = network.tensor(morphology.parts)
-            yield rows, network.summed_parts(own, self._parts[morphology])
+                self._parts[morphology] = self.tensor(morphology.parts)
+            # In bfloat16 each language's shapes would be compiled anew in each batch.
+            with torch.autocast(self.device.type, enabled=False):
+                of_bundles = own.float() @ self._parts[morphology]
+            yield morphology, rows, of_bundles

@@ -1,26 +1,21 @@
 """A treebank's own tags, XPOS."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
 
 import numpy
+from torch import Tensor
 
 from ..config.outputs import XPOS
 from ..treebank.labels import grown
+from ..treebank.languages import Facts
 from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK
 from .batch import Batch
-from .neural import NeuralHead
-from .tagger import Tagger
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from .networks.tagging import TaggingNetwork
+from .tagger import Tagger, WordScorer
 
 
-class XposTagger(NeuralHead["TaggingNetwork"]):
+class XposTagger(WordScorer):
     kind = replace(
         Tagger.kind,
         name="xpos",
@@ -32,33 +27,21 @@ class XposTagger(NeuralHead["TaggingNetwork"]):
     )
 
     @classmethod
-    def survey(
-        cls, sentences: Sequence[Sentence], options: Mapping[str, Any], known: Mapping[str, Any]
-    ) -> dict[str, Any]:
+    def survey(cls, sentences: Sequence[Sentence], options: Facts, known: Facts) -> Facts:
         seen = {tag for sentence in sentences for tag in sentence.fine_tags} - {BLANK}
         return {"tags": grown(known.get("tags", ()), seen), "features": [], "language_count": 1}
 
-    def build(self) -> "TaggingNetwork":
-        from .networks.tagging import TaggingNetwork
-
-        return TaggingNetwork(self.spec)
-
-    def loss(self, network: "TaggingNetwork", batch: Batch, vectors: "Tensor | None") -> "Tensor":
+    def loss(self, batch: Batch, vectors: Tensor | None) -> Tensor:
         ids = {tag: index for index, tag in enumerate(self.spec.survey["tags"])}
         gold = numpy.array([ids.get(tag, -1) for s in batch.sentences for tag in s.column(XPOS)])
-        scores = self._scores(network, batch, vectors)
-        return network.summed_loss(scores, network.tensor(gold)) / batch.size
+        return self.summed_loss(self._scores(batch, vectors), gold) / batch.size
 
-    def fill(
-        self, network: "TaggingNetwork", batch: Batch, vectors: "Tensor | None"
-    ) -> list[Sentence]:
-        best = self._scores(network, batch, vectors).argmax(dim=1).tolist()
+    def fill(self, batch: Batch, vectors: Tensor | None) -> list[Sentence]:
+        best = self._scores(batch, vectors).argmax(dim=1).tolist()
         tags = tuple(self.spec.survey["tags"][index] for index in best)
         rows = zip(batch.sentences, batch.slices(), strict=True)
         return [replace(sentence, fine_tags=tags[own]) for sentence, own in rows]
 
-    def _scores(
-        self, network: "TaggingNetwork", batch: Batch, vectors: "Tensor | None"
-    ) -> "Tensor":
-        one_language = numpy.zeros(len(batch.sentences), dtype=numpy.int64)
-        return network.encode(batch, vectors, one_language)[1]
+    def _scores(self, batch: Batch, vectors: Tensor | None) -> Tensor:
+        one_language = numpy.zeros(len(batch.sentences), dtype=numpy.intp)
+        return self.encode(batch, vectors, one_language)[1]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.linalg import subspace_angles
 
 from ..analysis.schema import Matrix
-from ..heads.parsers import Parser
+from ..heads import Parser
 from ..system.errors import logger, missing_extra
 from .jobs import Job, remembered
 

@@ -17,7 +17,7 @@ from spacy_depprobe.heads.decoding import (
     rooted_prim,
     with_roots,
 )
-from spacy_depprobe.heads.networks.arc_hybrid import SWAP, State, oracle
+from spacy_depprobe.heads.parsers.arc_hybrid import SWAP, State, oracle
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import Sentence
 from spacy_depprobe.treebank.trees import NO_HEAD, Tree, depths, find_defect, path_lengths

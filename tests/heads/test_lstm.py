@@ -2,8 +2,11 @@ import numpy
 import pytest
 import torch
 
-from spacy_depprobe.heads.networks.base import BiLstm, Network
+from spacy_depprobe.heads import HeadSpec
+from spacy_depprobe.heads.lstm import BiLstm
+from spacy_depprobe.heads.neural import NeuralHead
 
+KEEP = torch.nn.Identity()
 LENGTHS = [[1], [1, 1], [4], [3, 1, 7, 3, 2], list(range(1, 40))]
 
 
@@ -15,30 +18,32 @@ def torchs_states(lstm, values, lengths):
 
 
 @pytest.mark.parametrize("lengths", LENGTHS)
-@pytest.mark.parametrize("is_repeated", [False, True])
-def test_each_sequence_of_a_batch_gets_the_states_that_it_would_alone(lengths, is_repeated):
+def test_each_sequence_of_a_batch_gets_the_states_that_it_would_alone(lengths):
     torch.manual_seed(0)
     lstm, values = BiLstm(7, width=5, layers=2).eval(), torch.randn(sum(lengths), 7)
-    rows = numpy.arange(len(values)) % 3 if is_repeated else None
-    expected = torchs_states(lstm, values[rows] if is_repeated else values, lengths)
-    torch.testing.assert_close(lstm(values, numpy.array(lengths), 0.0, rows), expected)
+    expected = torchs_states(lstm, values, lengths)
+    torch.testing.assert_close(lstm(values, numpy.array(lengths), KEEP), expected)
 
 
-@pytest.mark.parametrize("lengths", LENGTHS[:-1])
+@pytest.mark.parametrize("lengths", LENGTHS)
 def test_training_gets_the_states_and_gradients_that_torch_gives(lengths):
     torch.manual_seed(0)
     lstm, values = BiLstm(5, width=3, layers=2), torch.randn(sum(lengths), 5, requires_grad=True)
     pull = torch.randn(sum(lengths), 6)
     found, expected = (
         [states, *torch.autograd.grad(states, [values, *lstm.parameters()], pull)]
-        for states in (lstm(values, numpy.array(lengths), 0), torchs_states(lstm, values, lengths))
+        for states in (
+            lstm(values, numpy.array(lengths), KEEP),
+            torchs_states(lstm, values, lengths),
+        )
     )
     torch.testing.assert_close(found, expected)
 
 
 def test_dropout_drops_its_share_and_keeps_the_mean():
     torch.manual_seed(0)
-    network = Network()
+    shape = {"layers": (), "mix": False, "width": 0, "labels": (), "keep_subtypes": False}
+    network = NeuralHead(HeadSpec(parser="any", options={}, **shape))
     network.dropout_rate = 0.3
     dropped = network.drop(torch.ones(9999, 5))
     assert (dropped == 0).float().mean(dim=0).tolist() == pytest.approx([0.3] * 5, abs=0.02)

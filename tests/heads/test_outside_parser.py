@@ -81,7 +81,7 @@ def test_it_works_in_add_pipe_both_training_loops_and_transfer(tiny, tmp_path):
 def test_options_of_any_plain_type_are_checked(monkeypatch):
     options = {"heat": 0.5, "skip": 0, "sizes": [1]}
     kind = registry.HeadKind(name="own", summary="", layers=(), options=options)
-    monkeypatch.setitem(registry._classes(), "own", SimpleNamespace(kind=kind))
+    monkeypatch.setitem(registry._outside_by_name(), "own", SimpleNamespace(kind=kind))
     assert Settings(parser="own", options={**options, "heat": 1}).to_block()["heat"] == 1
     for name, wanted in {"heat": "numbers", "skip": "0 or more", "sizes": "a list"}.items():
         with pytest.raises(DepProbeError, match=wanted):
@@ -95,5 +95,5 @@ def test_a_broken_head_or_a_taken_name_is_left_out_with_a_warning(monkeypatch, c
         SimpleNamespace(value="taken:Head", load=lambda: taken),
     ]
     monkeypatch.setattr(registry, "entry_points", lambda group: points)
-    assert registry._classes.__wrapped__() == registry._classes()
+    assert registry._outside_by_name.__wrapped__() == registry._outside_by_name()
     assert "broken:Head: No module" in caplog.text and "'arcprobe' is taken" in caplog.text

@@ -14,7 +14,7 @@ from spacy_depprobe.config.registry import PARSERS, head_class
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.heads import Batch, Dropout
 from spacy_depprobe.heads.decoding import tree_around
-from spacy_depprobe.heads.parsers.geometry import _least_path_lengths
+from spacy_depprobe.heads.parsers.structural import _least_path_lengths
 from spacy_depprobe.model import ParsingModel, predict
 from spacy_depprobe.scoring.metrics import score_trees
 from spacy_depprobe.system.errors import DepProbeError

@@ -10,7 +10,7 @@ from support import ENGLISH, trained_pipeline
 from spacy_depprobe import training
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.encoder.opening import make_encoder
-from spacy_depprobe.heads.scales import unit_scales
+from spacy_depprobe.heads.base import unit_scales
 from spacy_depprobe.model import load_weights, save_weights
 from spacy_depprobe.studies.similarity import mean_angles
 from spacy_depprobe.system.errors import DepProbeError

@@ -1,12 +1,12 @@
 """A control that knows only word order."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy
 
 from ...config.recipes import Recipe
 from ...config.registry import HeadKind
+from ...treebank.languages import Facts
 from ...treebank.sentence import Sentence
 from ..base import Weights
 from ..batch import Batch, Dropout, Ints
@@ -25,9 +25,7 @@ class AdjacentWords(Parser):
     )
 
     @classmethod
-    def survey(
-        cls, sentences: Sequence[Sentence], options: Mapping[str, Any], known: Mapping[str, Any]
-    ) -> dict[str, Any]:
+    def survey(cls, sentences: Sequence[Sentence], options: Facts, known: Facts) -> Facts:
         offsets = [
             head - word
             for sentence in sentences

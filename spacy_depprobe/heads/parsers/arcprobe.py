@@ -9,18 +9,18 @@ from ...config.registry import HeadKind
 from ...system.timing import stage
 from ...treebank.sentence import Sentence
 from ..base import FAST_RATE, Weights, random_matrix
-from ..batch import Array, Batch, Block, Dropout, Ints, other_words
+from ..batch import Array, Batch, Block, Dropout, Ints
 from ..decoding import decode_blocks, with_roots
 from ..losses import (
     EXCLUDED,
     HOST,
     backprop_distances,
     cross_entropy,
+    label_loss,
     log_softmax,
     squared_distances,
 )
 from .base import Parser
-from .geometry import label_loss
 from .label_evidence import LabelEvidence
 
 MAX_OFFSET = 16
@@ -171,7 +171,7 @@ class ArcProbe(Parser):
         labels = LabelEvidence(ops, own[rows], of_head[rows], self.get_param("P"), offsets)
         scores = labels.scores + self.get_param("p")[offsets]
         scores -= squared_distances(dependents, heads) * rank**-0.5
-        scores = ops.xp.where(ops.asarray(other_words(block)), scores, numpy.float32(EXCLUDED))
+        scores = ops.xp.where(ops.asarray(block.other_words()), scores, numpy.float32(EXCLUDED))
 
         def backprop(d_scores: Array) -> tuple[Array, Array, Array]:
             d_scores = d_scores.reshape(scores.shape)

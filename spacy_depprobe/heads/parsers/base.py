@@ -71,10 +71,8 @@ class Parser(Head):
         odds = numpy.exp(logits - logits.max(axis=1, keepdims=True))
         label_confidence = 1 / odds.sum(axis=1)
         if batch.keep:
-            given, ids = (
-                [x for t in batch.trees for x in t.labels],
-                self.gold_label_ids(batch.trees),
-            )
+            given = [label for tree in batch.trees for label in tree.labels]
+            ids = self.gold_label_ids(batch.trees)
             labels = [own if x == BLANK else x for own, x in zip(labels, given, strict=True)]
             kept = numpy.flatnonzero([label != BLANK for label in given])
             label_confidence[kept] *= numpy.where(ids[kept] >= 0, odds[kept, ids[kept]], 0)

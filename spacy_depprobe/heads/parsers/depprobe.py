@@ -8,13 +8,12 @@ from ...system.timing import stage
 from ...treebank.sentence import Sentence
 from ..base import Weights
 from ..batch import Batch, Dropout
-from ..losses import HOST, log_softmax
+from ..losses import HOST, label_loss, log_softmax
 from .base import Parser
-from .geometry import (
+from .structural import (
     block_distances,
     distance_loss,
     first_map,
-    label_loss,
     nearness_confidence,
     spanning_trees,
 )

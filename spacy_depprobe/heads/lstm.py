@@ -1,15 +1,18 @@
-"""An LSTM layer and its gradient, for training on the CPU.
+"""A BiLSTM over sequences laid end to end, with a gradient of its own for training on the CPU.
 
-On mixed lengths torch's adds up the weights' gradient at every step. This takes it in one product.
+On mixed lengths torch's adds up the weights' gradient at every step. This takes it in one product,
+which is also quicker than padding the sequences for oneDNN.
 """
 
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
 
-from ...runtime.tensors import CPU, Ints, to_tensor
+from ..runtime.tensors import CPU, Ints, to_tensor
 
 
 def _steps(sizes: Ints) -> list[tuple[slice, slice | None]]:
@@ -88,7 +91,7 @@ def _mirrored_rows(sizes: Ints) -> Tensor:
     return to_tensor(starts[lengths[sequence] - 1 - step] + sequence, CPU)
 
 
-def train_both_ways(layer: nn.LSTM, values: Tensor, sizes: Ints) -> Tensor:
+def _train_both_ways(layer: nn.LSTM, values: Tensor, sizes: Ints) -> Tensor:
     """The states of a packed sequence, which has ``sizes`` rows at each step."""
 
     def run(inputs: Tensor, of_input: Tensor, of_state: Tensor, *biases: Tensor) -> Tensor:
@@ -98,3 +101,30 @@ def train_both_ways(layer: nn.LSTM, values: Tensor, sizes: Ints) -> Tensor:
     (forward, backward), mirror = layer.all_weights, _mirrored_rows(sizes)
     mirrored = run(values.index_select(0, mirror), *backward).index_select(0, mirror)
     return torch.cat([run(values, *forward), mirrored], dim=1)
+
+
+class BiLstm(nn.Module):
+    """With no layers it is the identity."""
+
+    def __init__(self, inputs: int, *, width: int, layers: int) -> None:
+        super().__init__()
+        self.width = 2 * width if layers else inputs
+        self.layers = nn.ModuleList(
+            nn.LSTM(2 * width if index else inputs, width, bidirectional=True)
+            for index in range(layers)
+        )
+
+    def forward(self, values: Tensor, lengths: Ints, drop: Callable[[Tensor], Tensor]) -> Tensor:
+        """``drop`` is applied to each layer's states."""
+        # Packed as torch packs them: step by step, the longest sequence first.
+        step = numpy.arange(lengths.sum()) - numpy.repeat(numpy.cumsum(lengths) - lengths, lengths)
+        by_step = numpy.lexsort((-numpy.repeat(lengths, lengths), step))
+        sizes = numpy.bincount(step)
+        values = values.index_select(0, to_tensor(by_step, values.device))
+        for layer in self.layers:
+            assert isinstance(layer, nn.LSTM)
+            if self.training and values.is_cpu:
+                values = drop(_train_both_ways(layer, values, sizes))
+            else:
+                values = drop(layer(PackedSequence(values, to_tensor(sizes, CPU)))[0].data)
+        return values.index_select(0, to_tensor(by_step.argsort(), values.device))

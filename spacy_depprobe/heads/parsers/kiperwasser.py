@@ -1,5 +1,6 @@
-"""Kiperwasser and Goldberg's (2016) word representation, shared by their two parsers."""
+"""What Kiperwasser and Goldberg's (2016) two parsers share: their words, and their labels."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,9 +11,13 @@ from torch import Tensor, nn
 
 from ...system.errors import DepProbeError
 from ...treebank.characters import STRAIGHT_QUOTES
+from ...treebank.languages import Facts
+from ...treebank.sentence import Sentence
 from ..base import HeadSpec
 from ..batch import Batch
-from .base import BiLstm, Network
+from ..lstm import BiLstm
+from ..neural import NeuralHead
+from .base import Parser
 
 if TYPE_CHECKING:
     from spacy.vocab import Vocab
@@ -21,7 +26,7 @@ _UNKNOWN = 0
 _CHARACTER_WIDTH = 64
 
 
-def vocab_with_vectors(pipeline: str) -> "Vocab":
+def _vocab_with_vectors(pipeline: str) -> "Vocab":
     import spacy
 
     try:
@@ -68,9 +73,9 @@ class WordRepresentation(nn.Module):
 
     @cached_property
     def _vocab(self) -> "Vocab | None":
-        return vocab_with_vectors(self._vectors_pipeline) if self._vectors_pipeline else None
+        return _vocab_with_vectors(self._vectors_pipeline) if self._vectors_pipeline else None
 
-    def forward(self, batch: Batch, vectors: Tensor | None, owner: Network) -> Tensor:
+    def forward(self, batch: Batch, vectors: Tensor | None, owner: NeuralHead) -> Tensor:
         words = [word for sentence in batch.words for word in sentence]
         parts = []
         if self.words is not None:
@@ -84,19 +89,42 @@ class WordRepresentation(nn.Module):
             rows = [vocab.get_vector(w if vocab.has_vector(w) else w.lower()) for w in words]
             parts.append(owner.tensor(numpy.stack([batch.ops.to_numpy(row) for row in rows])))
         parts = [owner.drop(part) for part in parts] + ([] if vectors is None else [vectors])
-        return self.lstm(torch.cat(parts, dim=1), batch.lengths, owner.dropout_rate)
+        return self.lstm(torch.cat(parts, dim=1), batch.lengths, owner.drop)
 
-    def _spell(self, words: list[str], owner: Network) -> Tensor:
+    def _spell(self, words: list[str], owner: NeuralHead) -> Tensor:
         assert self.characters is not None
         distinct = {word: index for index, word in enumerate(dict.fromkeys(words))}
         lengths = numpy.array([len(word) for word in distinct])
         ids = numpy.array([_id(self.character_ids, c) for word in distinct for c in word])
-        states = self.spelling(self.characters(owner.tensor(ids)), lengths, 0)
-        forward, backward = states.chunk(2, dim=1)
-        ends = numpy.cumsum(lengths)
-        spelled = torch.cat(
-            [forward[owner.tensor(ends - 1)], backward[owner.tensor(ends - lengths)]], 1
-        )
-        return nn.functional.embedding(
-            owner.tensor(numpy.array([distinct[w] for w in words])), spelled
-        )
+        states = self.spelling(self.characters(owner.tensor(ids)), lengths, nn.Identity())
+        (forward, backward), ends = states.chunk(2, dim=1), numpy.cumsum(lengths)
+        both = [owner.rows_of(forward, ends - 1), owner.rows_of(backward, ends - lengths)]
+        return owner.rows_of(torch.cat(both, dim=1), numpy.array([distinct[w] for w in words]))
+
+
+class BiLstmParser(NeuralHead, Parser):
+    words: WordRepresentation
+
+    @classmethod
+    def survey(cls, sentences: Sequence[Sentence], options: Facts, known: Facts) -> Facts:
+        """Words and characters seen only once are left to train the unknown's embedding."""
+        words = [word for sentence in sentences for word in sentence.words]
+        counts = {
+            "words": Counter(word.lower() for word in words if options["word_width"]),
+            "characters": Counter("".join(words) if options["char_width"] else ""),
+        }
+        vectors = options["vectors"]
+        return {
+            **{name: sorted(k for k, n in seen.items() if n > 1) for name, seen in counts.items()},
+            "vector_width": _vocab_with_vectors(vectors).vectors_length if vectors else 0,
+            **known,
+        }
+
+    def build_labeller(self) -> None:
+        hidden = self.spec.options["hidden_width"]
+        self.label_hidden = nn.Linear(2 * self.words.width, hidden)
+        self.label_output = nn.Linear(hidden, len(self.spec.labels))
+
+    def score_labels(self, dependents: Tensor, heads: Tensor) -> Tensor:
+        hidden = torch.tanh(self.label_hidden(torch.cat([dependents, heads], dim=1)))
+        return self.label_output(self.drop(hidden))

@@ -1,1 +1,0 @@
-"""The torch side of the heads that have one. Imported only when such a head is built."""
