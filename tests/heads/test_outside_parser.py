@@ -95,5 +95,6 @@ def test_a_broken_head_or_a_taken_name_is_left_out_with_a_warning(monkeypatch, c
         SimpleNamespace(value="taken:Head", load=lambda: taken),
     ]
     monkeypatch.setattr(registry, "entry_points", lambda group: points)
-    assert registry._outside_by_name.__wrapped__() == registry._outside_by_name()
+    monkeypatch.setattr(registry, "outside_heads", registry.outside_heads.__wrapped__)
+    assert registry._outside_by_name.__wrapped__() == {}
     assert "broken:Head: No module" in caplog.text and "'arcprobe' is taken" in caplog.text
