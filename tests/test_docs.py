@@ -1,4 +1,4 @@
-"""The manual's examples give what it shows, its links lead somewhere, and its tables are current."""
+"""The manual's examples give what it shows, its links work, and its tables are current."""
 
 import re
 import runpy
