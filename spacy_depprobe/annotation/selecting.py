@@ -23,6 +23,7 @@ from ..store.features import FeatureStore
 from ..system.errors import DepProbeError, logger
 from ..treebank.notes import with_marks_on
 from ..treebank.sentence import Sentence
+from ..treebank.text import NEW_PARAGRAPH
 from ..treebank.trees import BLANK, NO_HEAD
 from .screening import FEWEST_WORDS, MOST_WORDS, NearCopies, is_junk, letters
 
@@ -156,12 +157,8 @@ def select_sentences(
     doubt = [doubts(parse, own if keep else None) for parse, own in zip(parses, pool, strict=True)]
     doubt += map(doubts, predict([model], done, source)[0])
     lengths = list(map(len, everything))
-    coverage = _coverage(
-        _directions(model, everything, source),
-        numpy.concatenate(doubt),
-        lengths,
-        sum(map(len, pool)),
-    )
+    directions = _directions(model, everything, source)
+    coverage = _coverage(directions, numpy.concatenate(doubt), lengths, sum(map(len, pool)))
     covered, chosen, total = _FIRST_COVER + coverage[len(pool) :].sum(axis=0), [], 0
     for sentence in _best_first(pool, coverage[: len(pool)], covered, NearCopies(exclude)):
         chosen.append(sentence)
@@ -180,14 +177,12 @@ def _on_its_own(sentence: Sentence, taken: set[str | None]) -> Sentence:
     while name in taken:
         copy += 1
         name = f"{own}-{copy}"
-    lines = (
-        (
-            place,
-            f"# sent_id = {name}" if name != own and re.match(r"#\s*sent_id\s*=", line) else line,
-        )
-        for place, line in sentence.other_lines
-        if not re.match(r"#\s*new(doc|par)\b", line)
-    )
+    lines = []
+    for place, line in sentence.other_lines:
+        if name != own and re.match(r"#\s*sent_id\s*=", line):
+            lines.append((place, f"# sent_id = {name}"))
+        elif not NEW_PARAGRAPH.match(line):
+            lines.append((place, line))
     return replace(sentence, other_lines=tuple(lines))
 
 

@@ -71,18 +71,14 @@ def numbers(text: str) -> list[int]:
 
 
 class JoinLists(argparse.Action):
-    def __call__(
-        self, parser: Command, args: Arguments, values: Any, option: str | None = None
-    ) -> None:
+    def __call__(self, _: object, args: Arguments, values: Any, option: str | None = None) -> None:
         setattr(args, self.dest, [number for group in values for number in group])
 
 
 class _Repeatable(argparse.Action):
     """Keeps every value of ``--name`` in ``args.names``, and the last as usual."""
 
-    def __call__(
-        self, parser: Command, args: Arguments, values: Any, option: str | None = None
-    ) -> None:
+    def __call__(self, _: object, args: Arguments, values: Any, option: str | None = None) -> None:
         setattr(args, self.dest, values)
         vars(args).setdefault(f"{self.dest}s", []).append(values)
 

@@ -109,41 +109,26 @@ def _partial_beside(path: Path) -> Path:
 
 @contextmanager
 def atomic_file(path: str | Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces ``path`` if the block succeeds."""
+    """Yield a scratch path. The file or folder made there replaces ``path`` if all goes well."""
     path = Path(path)
-    if path.is_dir():
-        raise DepProbeError(f"{path} is a folder; give a file name")
     with writing_to(path):
-        if path.exists() and not path.is_file():
+        if path.exists() and not (path.is_file() or path.is_dir()):
             yield path  # A device or pipe is written to, never replaced.
             return
-        partial = _partial_beside(path := path.resolve())
+        partial, previous = _partial_beside(path := path.resolve()), _partial_beside(path)
         try:
             yield partial
-            with partial.open("rb+") as written:
-                os.fsync(written.fileno())
+            if not partial.is_dir():
+                with partial.open("rb+") as written:
+                    os.fsync(written.fileno())
+            elif path.exists():
+                path.rename(previous)  # No system replaces a folder in one step.
             partial.replace(path)
         finally:
-            partial.unlink(missing_ok=True)
-
-
-@contextmanager
-def atomic_folder(path: str | Path) -> Iterator[Path]:
-    """Yield a scratch folder that replaces the folder ``path`` if the block succeeds."""
-    path = Path(path).resolve()
-    partial, previous = _partial_beside(path), _partial_beside(path)
-    try:
-        with writing_to(path):
-            partial.mkdir()
-            yield partial
-        if path.exists():
-            path.rename(previous)
-        partial.rename(path)
-    finally:
-        if previous.exists() and not path.exists():
-            previous.rename(path)
-        for leftover in (partial, previous):
-            shutil.rmtree(leftover, ignore_errors=True)
+            if previous.exists() and not path.exists():
+                previous.rename(path)
+            for leftover in filter(Path.exists, (partial, previous)):
+                (shutil.rmtree if leftover.is_dir() else os.remove)(leftover)
 
 
 def encoded(pieces: Iterable[str], name: str | Path) -> Iterator[bytes]:

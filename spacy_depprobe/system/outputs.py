@@ -58,11 +58,10 @@ class Output:
         require_place(path, is_folder=is_folder)
         self.path, real = Path(path), Path(path).resolve()
         self.receipt_file = receipt_file or real.with_name(f".{real.name}.depprobe")
-        self._is_folder, self._copies = is_folder, copies
         sources = sorted(Path(each) for each in inputs if not files.is_stream(each))
         self._inputs = [relative_to(file, self.receipt_file.parent) for file in sources]
         self.content = content or files.digest(list(map(checksum, sources)))
-        self.settings = settings
+        self.settings, self._copies = settings, copies
 
     @property
     def is_finished(self) -> bool:
@@ -100,7 +99,7 @@ class Output:
     @contextmanager
     def writing(self) -> Iterator[Path]:
         """Yield a scratch path that takes the output's place if the block succeeds."""
-        with (files.atomic_folder if self._is_folder else files.atomic_file)(self.path) as partial:
+        with files.atomic_file(self.path) as partial:
             yield partial
             if new := checksum(partial):
                 self.check()

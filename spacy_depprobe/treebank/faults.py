@@ -13,10 +13,9 @@ from ..system.errors import DepProbeError
 from ..system.files import Lines, read_lines, source_name
 from .labels import ROOT, UD_RELATIONS, without_subtype
 from .reader import find_row_problem, split_conllu
-from .sentence import Sentence
+from .sentence import RANGE, Sentence
 from .trees import BLANK, NO_HEAD, find_defect
 
-_RANGE = re.compile("([0-9]+)-([0-9]+)\t")
 UD_TAGS = (
     "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM",
     "PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X",
@@ -110,9 +109,8 @@ def _warnings(sentence: Sentence) -> Iterator[str]:
         if head > 0 and label.lower() == ROOT:
             yield f"{sentence.where(word)}: the label is root, but the head is {head}"
     for before, line in sentence.other_lines:
-        if (span := _RANGE.match(line)) and not before + 1 == int(span[1]) < int(span[2]) <= len(
-            sentence
-        ):
+        span = RANGE.match(line)
+        if span and not before + 1 == int(span[1]) < int(span[2]) <= len(sentence):
             place = sentence.where(min(before + 1, len(sentence)))
             yield f"{place}: the range {span[1]}-{span[2]} is not of the words that follow it"
 
@@ -125,7 +123,7 @@ def _sound_sentences(path: str | Path, faults: Faults) -> Iterator[Sentence]:
             faults.errors += errors
             continue
         try:
-            yield from split_conllu(block, source, max_words=None)
+            yield from split_conllu(block, source)
         except DepProbeError as error:
             faults.errors.append(str(error))
 

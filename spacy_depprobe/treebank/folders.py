@@ -1,9 +1,10 @@
 """Treebank folders as they are released, and which of their files serves which purpose."""
 
+import functools
 import random
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,17 +44,11 @@ class Treebank:
     @property
     def has_text(self) -> bool:
         """Some treebanks are released with every form blanked, for their text's licence."""
-        return any(
-            word != "_" for sentence in read_conllu(self.files[0]) for word in sentence.words
-        )
+        return any(set(sentence.words) != {"_"} for sentence in read_conllu(self.files[0]))
 
     def read(self, split: str) -> list[Sentence]:
-        paths: tuple[Path, ...] = getattr(self, split)
-        return [
-            sentence
-            for path in paths
-            for sentence in read_sentences(path, max_words=self.max_words, partial=self.partial)
-        ]
+        read = functools.partial(read_sentences, max_words=self.max_words, partial=self.partial)
+        return [sentence for path in getattr(self, split) for sentence in read(path)]
 
     def training_data(self, *, hold_out: bool = True) -> tuple[list[Sentence], list[Sentence]]:
         """Training and development sentences. The test file is never among them."""
@@ -79,21 +74,20 @@ class Treebank:
             )
         count = max(1, round(len(annotated) * HELD_OUT_SHARE)) if annotated else 0
         held_out = set(random.Random(0).sample(annotated, count))
-        logger.warning(
-            "%s has no %s: holding out %d of its %d sentences as dev data.",
-            self.name,
-            "dev file" if self.train else "train file, so it trains on its dev file",
-            count,
-            len(sentences),
-        )
+        lack = "dev file" if self.train else "train file, so it trains on its dev file"
+        message = "%s has no %s: holding out %d of its %d sentences as dev data."
+        logger.warning(message, self.name, lack, count, len(sentences))
         train = [s for index, s in enumerate(sentences) if index not in held_out]
         return train, [sentences[index] for index in sorted(held_out)]
 
 
-def _conllu_files(folder: Path) -> list[Path]:
+def _children(folder: Path) -> list[Path]:
     # Names that start with a dot are what macOS and editors leave beside real files.
-    visible = (path for path in folder.iterdir() if not path.name.startswith("."))
-    return sorted(path for path in visible if path.suffix.lower() == ".conllu" and path.is_file())
+    return sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+
+
+def _conllu_files(folder: Path) -> list[Path]:
+    return [p for p in _children(folder) if p.suffix.lower() == ".conllu" and p.is_file()]
 
 
 def open_treebank(
@@ -123,12 +117,11 @@ def open_treebank(
     return Treebank(name, train, dev, test, max_words, partial)
 
 
-def _treebank_folders(folder: Path) -> list[Path]:
-    children = sorted(p for p in folder.iterdir() if p.is_dir() and not p.name.startswith("."))
-    if _conllu_files(folder):
-        # What lies below a treebank is its working material, such as `not-to-release`.
-        return [folder]
-    return [found for child in children for found in _treebank_folders(child)]
+def _treebanks_below(folder: Path) -> Iterator[Path]:
+    """What lies below a treebank is its working material, such as ``not-to-release``."""
+    for child in _children(folder):
+        if child.is_dir() and child.name != "not-to-release":
+            yield from [child] if _conllu_files(child) else _treebanks_below(child)
 
 
 def find_treebanks(root: str | Path, *, max_words: int | None = None) -> list[Treebank]:
@@ -136,9 +129,7 @@ def find_treebanks(root: str | Path, *, max_words: int | None = None) -> list[Tr
     root = Path(root)
     if not root.is_dir():
         raise DepProbeError(f"{root}: no such folder")
-    children = sorted(p for p in root.iterdir() if p.is_dir() and not p.name.startswith("."))
-    below = [f for c in children if c.name != "not-to-release" for f in _treebank_folders(c)]
-    loose = _conllu_files(root)
+    below, loose = list(_treebanks_below(root)), _conllu_files(root)
     if below and loose:
         logger.warning("Leaving out %s: not in a treebank folder.", ", ".join(map(str, loose)))
     treebanks = [open_treebank(f, max_words=max_words) for f in below or ([root] if loose else [])]

@@ -22,7 +22,7 @@ TEXT_COLUMNS |= {output.column: output.field for output in WORD_OUTPUTS}
 NO_SPACE = "SpaceAfter=No"
 WELL_FORMED_FEATURES = re.compile(r"[^=|]+=[^=|]+(\|[^=|]+=[^=|]+)*")
 _NO_TREE = Tree((), ())
-_RANGE = re.compile("([0-9]+)-([0-9]+)\t")
+RANGE = re.compile("([0-9]+)-([0-9]+)\t")
 _EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+\t")
 #: IDs and heads are the same few numbers again and again, and looking one up is quicker.
 numeral = lru_cache(maxsize=4096)(str)
@@ -155,7 +155,7 @@ class Sentence:
         """The sentence as it is written: a multiword token is one."""
         ranges = {}
         for _, line in self.other_lines:
-            if (span := _RANGE.match(line)) and 0 < int(span[1]) <= int(span[2]) <= len(self):
+            if (span := RANGE.match(line)) and 0 < int(span[1]) <= int(span[2]) <= len(self):
                 row = line.split("\t")
                 ranges[int(span[1]) - 1] = (row[FORM], int(span[2]), row[MISC])
         tokens, word, misc = list[Token](), 0, self.column(MISC)

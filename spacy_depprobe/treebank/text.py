@@ -15,11 +15,11 @@ _GAP = regex.compile(f"[{regex.escape(GAP_CHARACTERS)}]*")
 _OPENING_GAP = regex.compile(rf"\A{_GAP.pattern}", regex.REVERSE)
 _GAP_BEFORE = regex.compile(_GAP.pattern, regex.REVERSE)
 _MARKS_AFTER = regex.compile(rf"[{DIRECTION_MARKS}]*(?: +[{DIRECTION_MARKS}]+(?!\S))*")
-_NEW_PARAGRAPH = regex.compile(r"#\s*new(doc|par)\b")
+NEW_PARAGRAPH = regex.compile(r"#\s*new(doc|par)\b")
 
 
 def starts_paragraph(sentence: Sentence) -> bool:
-    return any(_NEW_PARAGRAPH.match(line) for _, line in sentence.other_lines)
+    return any(NEW_PARAGRAPH.match(line) for _, line in sentence.other_lines)
 
 
 def follows_blank_line(text: str, start: int) -> bool:
