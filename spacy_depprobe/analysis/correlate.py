@@ -3,97 +3,81 @@
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy
 
 from ..system.errors import DepProbeError, logger
-from .correlation import (
-    Values,
-    can_correlate,
-    pearson,
-    rho_difference_p,
-    shuffled_taus,
-    sign_flip_p,
-    tau_difference_p,
-    two_sided_p,
-    weighted_tau,
-)
+from . import correlation
+from .correlation import Values, pearson, shuffled_taus, two_sided_p, weighted_tau
 from .matrices import files_in, read_matrices
-from .provenance import header
-from .results import check_output, save_result
-from .schema import METRICS, CorrelateResult, Matrix, Predictor, PredictorTest
-
-_Cell = tuple[str, str]
+from .results import check_output, header, save_result
+from .schema import METRICS, CorrelateResult, Matrix, Record
 
 
-def _cells(*matrices: Matrix) -> list[_Cell]:
+class _Assessed(NamedTuple):
+    row: Record
+    matrix: Matrix
+    #: τw for each target.
+    taus: dict[str, float]
+
+
+def _cells(*matrices: Matrix) -> list[tuple[str, str]]:
+    """The pairs of a source and a target that they all have."""
     cells = ({(source, target) for source, row in m.items() for target in row} for m in matrices)
     return sorted(set.intersection(*cells))
 
 
-def _values(matrix: Matrix, cells: Sequence[_Cell]) -> Values:
-    return numpy.array([matrix[source][target] for source, target in cells], dtype=float)
+def _values(cells: Sequence[tuple[str, str]], *matrices: Matrix) -> Values:
+    return numpy.array([[m[source][target] for source, target in cells] for m in matrices], float)
 
 
-def _assess(name: str, predictor: Matrix, reference: Matrix, count: int) -> Predictor | None:
+def _assess(name: str, predictor: Matrix, reference: Matrix, count: int) -> _Assessed | None:
     cells, rng = _cells(predictor, reference), numpy.random.default_rng(0)
-    x, y = _values(predictor, cells), _values(reference, cells)
     if missing := sorted(set(_cells(reference)) - set(cells) - {(s, s) for s in reference}):
         message = "%s lacks %d of the reference's pairs, such as %s on %s."
         logger.warning(message, name, len(missing), *missing[0])
-    correlation = pearson(x, y)
-    if correlation is None:
+    x, y = _values(cells, predictor, reference)
+    if not (linear := pearson(x, y)):
         message = "Leaving out %s: it needs three pairs in common, with scores that vary."
         logger.warning(message, name)
         return None
     tau = weighted_tau(x, y)
-    found: Predictor = {
-        "predictor": name,
-        "pairs": len(cells),
-        "rho": correlation["rho"],
-        "rho_p": correlation["p"],
-        "tau": tau,
-        "tau_p": two_sided_p(tau, shuffled_taus(x, y, count, rng)),
-        "targets": {},
-    }
-    shuffled = []
+    row: Record = {"predictor": name, "pairs": len(cells), "rho": linear["rho"]}
+    row |= {"rho_p": linear["p"], "tau": tau}
+    row["tau_p"] = two_sided_p(tau, shuffled_taus(x, y, count, rng))
+    targets, picks, shuffled = {}, {}, []
     for target in sorted({target for _, target in cells}):
         # A user chooses among the other languages' treebanks, so the diagonal is left out.
         own = [cell for cell in cells if cell[1] == target and cell[0] != target]
-        x, y = _values(predictor, own), _values(reference, own)
-        if correlation := pearson(x, y):
-            found["targets"][target] = {
-                "rho": correlation["rho"],
-                "tau": weighted_tau(x, y),
-                "pick": own[x.argmax()][0],
-                "lost": float(y.max() - y[x.argmax()]),
-            }
+        x, y = _values(own, predictor, reference)
+        if linear := pearson(x, y):
+            picks[target], lost = own[x.argmax()][0], float(y.max() - y[x.argmax()])
+            targets[target] = {"rho": linear["rho"], "tau": weighted_tau(x, y), "lost": lost}
             shuffled.append(shuffled_taus(x, y, count, rng))
-    if targets := found["targets"].values():
-        found["target_rho"] = fmean(each["rho"] for each in targets)
-        found["target_tau"] = fmean(each["tau"] for each in targets)
-        found["target_lost"] = fmean(each["lost"] for each in targets)
-        found["target_tau_p"] = two_sided_p(found["target_tau"], numpy.mean(shuffled, axis=0))
-    return found
+    row["targets"] = {target: {**targets[target], "pick": pick} for target, pick in picks.items()}
+    if targets:
+        means = {
+            key: fmean(each[key] for each in targets.values()) for key in ("rho", "tau", "lost")
+        }
+        row |= {f"target_{key}": mean for key, mean in means.items()}
+        row["target_tau_p"] = two_sided_p(means["tau"], numpy.mean(shuffled, axis=0))
+    return _Assessed(row, predictor, {target: each["tau"] for target, each in targets.items()})
 
 
-def _compare(
-    first: Predictor, second: Predictor, matrices: dict[str, Matrix], reference: Matrix, count: int
-) -> PredictorTest:
-    three = (matrices[first["predictor"]], matrices[second["predictor"]], reference)
-    a, b, y = (_values(matrix, _cells(*three)) for matrix in three)
+def _compare(first: _Assessed, second: _Assessed, reference: Matrix, count: int) -> Record:
+    three = first.matrix, second.matrix, reference
+    a, b, y = _values(_cells(*three), *three)
     gaps = [
-        found["tau"] - second["targets"][target]["tau"]
-        for target, found in first["targets"].items()
-        if target in second["targets"]
+        tau - second.taus[target] for target, tau in first.taus.items() if target in second.taus
     ]
-    usable, rng = can_correlate(a, b, y), numpy.random.default_rng(0)
+    usable, rng = correlation.can_correlate(a, b, y), numpy.random.default_rng(0)
     return {
-        "a": first["predictor"],
-        "b": second["predictor"],
-        "rho_p": rho_difference_p(a, b, y) if usable else None,
-        "tau_p": tau_difference_p(a, b, y, count, rng) if usable else None,
-        "target_tau_p": sign_flip_p(gaps, count, rng) if gaps else None,
+        "a": first.row["predictor"],
+        "b": second.row["predictor"],
+        "rho_p": correlation.rho_difference_p(a, b, y) if usable else None,
+        "tau_p": correlation.tau_difference_p(a, b, y, count, rng) if usable else None,
+        "target_tau_p": correlation.sign_flip_p(gaps, count, rng) if gaps else None,
     }
 
 
@@ -117,8 +101,8 @@ def correlate(
         for name, matrix in read_matrices(given, metric=metric).items():
             if matrices.get(name) != matrix:
                 matrices[f"{name} ({given})" if name in matrices else name] = matrix
-    rows = [row for name, m in matrices.items() if (row := _assess(name, m, truth, permutations))]
-    if not rows:
+    found = list(filter(None, (_assess(n, m, truth, permutations) for n, m in matrices.items())))
+    if not found:
         raise DepProbeError(
             f"No predictor has three (source, target) pairs in common with {reference}: "
             "both must use the treebank folders' names"
@@ -133,8 +117,8 @@ def correlate(
         "reference": reference_name,
         "metric": metric,
         "permutations": permutations,
-        "predictors": rows,
-        "differences": [_compare(rows[0], row, matrices, truth, permutations) for row in rows[1:]],
+        "predictors": [each.row for each in found],
+        "differences": [_compare(found[0], each, truth, permutations) for each in found[1:]],
     }
-    save_result(output, result, ({k: v for k, v in row.items() if k != "targets"} for row in rows))
+    save_result(output, result, result["predictors"])
     return result

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import stats
 
-from .schema import Correlation
+from .schema import Scores
 
 Values = NDArray[numpy.float64]
 _CELLS_AT_ONCE = 1 << 22
@@ -17,7 +17,7 @@ def can_correlate(*series: Values) -> bool:
     return all(len(values) >= 3 and numpy.ptp(values) > 0 for values in series)
 
 
-def pearson(x: Values, y: Values) -> Correlation | None:
+def pearson(x: Values, y: Values) -> Scores | None:
     if not can_correlate(x, y):
         return None
     found = stats.pearsonr(x, y)

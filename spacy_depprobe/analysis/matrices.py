@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..system.errors import DepProbeError, logger
 from ..system.files import read_lines
+from .measurements import Estimate
 from .results import FORMULA_STARTS, find_results, read_result
 from .schema import METRICS, Matrix, RankResult, TransferResult
 
@@ -136,7 +137,7 @@ def _from_rankings(results: Iterable[RankResult]) -> Matrix:
             continue
         targets.add(target)
         for row in result["ranking"]:
-            matrix.setdefault(row["source"], {})[target] = row["score"]
+            matrix.setdefault(str(row["source"]), {})[target] = Estimate.of(row, "score").value
     return matrix
 
 

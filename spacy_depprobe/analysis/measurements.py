@@ -1,6 +1,6 @@
 """A system's scores over seeds and sentences: their means, spreads, intervals and differences."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ..scoring.metrics import Counts, bootstrap, interval
 from ..treebank.sentence import Sentence
 from ..treebank.trees import Tree
-from .schema import METRICS, Arcs, MeanScores, Sample, Scores
+from .schema import METRICS, Arcs, Record, Sample, Scores
 
 _READABLE_LENGTH = 9
 
@@ -46,9 +46,14 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, record: Mapping[str, object], key: str) -> "Estimate":
-        """The ends are ``KEY_low`` and ``KEY_high``; for ``score``, ``low`` and ``high``."""
+        """The ends are ``KEY_low`` and ``KEY_high``; for ``score``, ``low`` and ``high``.
+
+        Those of a ``difference`` may be its ``interval``.
+        """
         start = "" if key == "score" else f"{key}_"
-        parts = (record.get(name) for name in (key, f"{start}low", f"{start}high"))
+        parts = [record.get(name) for name in (key, f"{start}low", f"{start}high")]
+        if key == "difference" and isinstance(ends := record.get("interval"), list):
+            parts[1:] = ends
         value, low, high = (part if isinstance(part, int | float) else None for part in parts)
         if value is None:
             raise KeyError(key)
@@ -69,18 +74,18 @@ class Measurement:
     #: For each metric that has an interval: its mean over each resampling of seeds and sentences.
     resampled: Mapping[str, NDArray[numpy.float64]]
 
-    def _columns(self) -> dict[str, list[float]]:
+    def _over_seeds(self, statistic: Callable[[Iterable[float]], float]) -> Scores:
         shared = (name for name in self.by_seed[0] if all(name in s for s in self.by_seed))
-        return {name: [scores[name] for scores in self.by_seed] for name in shared}
+        return {name: statistic(scores[name] for scores in self.by_seed) for name in shared}
 
     @property
     def means(self) -> Scores:
-        return {name: fmean(values) for name, values in self._columns().items()}
+        return self._over_seeds(fmean)
 
     @property
     def spreads(self) -> Scores:
         """Standard deviations over seeds. One seed has none."""
-        return {name: stdev(values) for name, values in self._columns().items() if values[1:]}
+        return self._over_seeds(stdev) if self.by_seed[1:] else {}
 
     def estimate(self, metric: str) -> Estimate:
         ends = interval(self.resampled[metric]) if metric in self.resampled else []
@@ -103,7 +108,7 @@ class Measurement:
         spreads = {f"{name}_spread": spread for name, spread in self.spreads.items()}
         return self._with_intervals(self.means | spreads)
 
-    def as_mean(self) -> MeanScores:
+    def as_mean(self) -> Record:
         spread = {"spread": self.spreads} if self.spreads else {}
         return {**self._with_intervals(self.means), **spread}
 

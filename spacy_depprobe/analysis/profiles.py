@@ -15,9 +15,8 @@ from ..treebank.labels import ROOT, without_subtype
 from ..treebank.sentence import Sentence
 from ..treebank.trees import Tree, ancestry, depths
 from .measurements import Measurement, Outcome, choose_sample, measure, sample_record
-from .provenance import header
-from .results import check_output, save_result
-from .schema import AnalyzeResult, Bin, Breakdown, ParserTest, Profile, Sample, named
+from .results import check_output, header, save_result
+from .schema import AnalyzeResult, Breakdown, Profile, Record, with_scores
 
 #: The groups of the UD relation table (de Marneffe et al., 2014).
 TAXONOMY = {
@@ -65,9 +64,7 @@ def _head_offsets(gold: Sequence[int], predicted: Sequence[int]) -> dict[str, fl
     return dict(zip(names, shares.tolist(), strict=True))
 
 
-def _profile(
-    gold: Sequence[Sentence], trees: Sequence[Tree], sample: Sample, *, keep_subtypes: bool
-) -> Profile:
+def _profile(gold: Sequence[Sentence], trees: Sequence[Tree], keep_subtypes: bool) -> Profile:
     gold_trees = [sentence.tree for sentence in gold]
     gold_heads, heads = ([h for tree in side for h in tree.heads] for side in (gold_trees, trees))
     gold_labels, labels = (
@@ -76,21 +73,19 @@ def _profile(
     head_right, label_right = numpy.equal(gold_heads, heads), numpy.array(gold_labels) == labels
     is_right = {"las": head_right & label_right, "uas": head_right, "rel_acc": label_right}
 
-    def breakdown(bin_of_each_word: Iterable[_BinName]) -> list[Bin]:
+    def breakdown(bin_of_each_word: Iterable[_BinName]) -> list[Record]:
         members = defaultdict(list)
         for word, name in enumerate(bin_of_each_word):
             members[name].append(word)
         return [
-            {
-                "bin": name,
-                "words": len(words),
-                **named({m: 100 * int(x[words].sum()) / len(words) for m, x in is_right.items()}),
-            }
+            {"bin": name, "words": len(words)}
+            | {metric: 100 * int(x[words].sum()) / len(words) for metric, x in is_right.items()}
             for (_, name), words in sorted(members.items())
         ]
 
     groups = [_GROUP_OF.get(without_subtype(label), "other") for label in gold_labels]
     group_order = list(map(list(TAXONOMY).index, groups))
+    shown = choose_sample(gold)
     wrong = [pair for pair in zip(gold_labels, labels, strict=True) if pair[0] != pair[1]]
     return {
         "by_group": breakdown(zip(group_order, groups, strict=True)),
@@ -114,26 +109,19 @@ def _profile(
         "non_projective_predicted": sum(sum(non_projective(tree.heads)) for tree in trees),
         "root_labelled_as": dict(Counter(b for a, b in wrong if a == ROOT).most_common()),
         "taken_for_root": dict(Counter(a for a, b in wrong if b == ROOT).most_common()),
-        "sample": sample,
+        "sample": sample_record(gold[shown], trees[shown]),
     }
 
 
-def _paired_tests(parsers: Mapping[str, Measurement]) -> Iterator[ParserTest]:
+def _paired_tests(parsers: Mapping[str, Measurement]) -> Iterator[Record]:
     for metric in ("las", "uas"):
         for a, b in combinations(parsers, 2):
             lead, p = parsers[a] - parsers[b], None
             if (gaps := lead.resampled.get(metric)) is not None:
                 tail = min((gaps <= 0).sum(), (gaps >= 0).sum())
                 p = min(1.0, float(2 * (tail + 1) / (len(gaps) + 1)))
-            gap, low, high = lead.estimate(metric)
-            yield {
-                "a": a,
-                "b": b,
-                "metric": metric,
-                "difference": gap,
-                "interval": [low, high],
-                "p": p,
-            }
+            gap, *ends = lead.estimate(metric)
+            yield {"a": a, "b": b, "metric": metric, "difference": gap, "interval": ends, "p": p}
 
 
 def analyze(
@@ -155,17 +143,15 @@ def analyze(
     for name, path in zip(names, predicted, strict=True):
         sentences, trees = read_pair(gold, path)
         counts = count_correct([s.tree for s in sentences], trees, keep_subtypes=keep_subtypes)
-        shown = choose_sample(sentences)
-        sample = sample_record(sentences[shown], trees[shown])
-        outcomes.append([Outcome(percentages(counts), counts, sample)])
-        profiles[name] = _profile(sentences, trees, sample, keep_subtypes=keep_subtypes)
+        profiles[name] = _profile(sentences, trees, keep_subtypes)
+        outcomes.append([Outcome(percentages(counts), counts, profiles[name]["sample"])])
     measured = dict(zip(names, measure(outcomes), strict=True))
     result: AnalyzeResult = {
         "study": "analyze",
         **header(command, [gold, *predicted]),
         "keep_subtypes": keep_subtypes,
         "gold": Path(gold).name,
-        "parsers": {name: {**named(measured[name].as_row()), **profiles[name]} for name in names},
+        "parsers": {n: {**with_scores(measured[n].as_row()), **profiles[n]} for n in names},
         "tests": list(_paired_tests(measured)),
     }
     breakdowns: tuple[Breakdown, ...] = get_args(Breakdown)

@@ -6,8 +6,11 @@ but moves to a subfolder, ``earlier-1`` or the next that is free.
 
 import csv
 import io
+import os
+import platform
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,15 +18,39 @@ from typing import cast
 
 from filelock import FileLock
 
+from ..system.code import code_fingerprint
 from ..system.errors import DepProbeError, logger
 from ..system.files import checksum, read_json, write_json, write_text
 from ..system.outputs import Kind, protect_inputs, protect_other_kinds
-from .schema import Result, Rows
+from ..system.version import __version__
+from .schema import Header, Record, Result, Rows
 
 STUDIES = ("rank", "encoders", "layers", "transfer", "correlate", "analyze", "schemes", "stats")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 PREDICTIONS = "predictions"
 _EARLIER = "earlier-"
+_LIBRARIES = ("numpy", "scipy", "spacy", "thinc", "tokenizers", "torch", "transformers")
+
+
+def _text(name: str | Path) -> str:
+    """A name on disk need not be UTF-8, and JSON must be."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def header(
+    command: Sequence[str], files: Iterable[str | Path], encoders: Iterable[Record] = ()
+) -> Header:
+    """What it takes to reproduce a result. A call from Python has no ``command``."""
+    return {
+        "version": __version__,
+        "provenance": {
+            "command": list(map(_text, command)) or None,
+            "versions": {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES},
+            "code": code_fingerprint(),
+            "data": {_text(file): checksum(Path(file)) for file in dict.fromkeys(files)},
+            "encoders": list(encoders),
+        },
+    }
 
 
 def _as_text(cell: object) -> object:
@@ -33,8 +60,9 @@ def _as_text(cell: object) -> object:
 
 
 def write_csv(path: Path, rows: Rows) -> None:
+    """What is nested in a row is left to the JSON file."""
     rows = list(rows)
-    columns = list(dict.fromkeys(column for row in rows for column in row))
+    columns = list({key: None for row in rows for key in row if not isinstance(row[key], dict)})
     text = io.StringIO()
     table: list[Iterable[object]] = [columns, *(map(row.get, columns) for row in rows)]
     csv.writer(text).writerows(map(_as_text, cells) for cells in table)

@@ -14,8 +14,6 @@ METRICS: tuple[Metric, ...] = get_args(Metric)
 SCORE_NAMES: tuple[ScoreName, ...] = get_args(ScoreName)
 #: By name, with any ``NAME_spread``, ``NAME_low`` and ``NAME_high``.
 Scores = dict[str, float]
-#: Scores by name, and under ``spread`` their spreads by name.
-MeanScores = dict[str, float | Scores]
 #: ``matrix[source][target]``
 Matrix = dict[str, dict[str, float]]
 #: A record that is only saved and shown. The function that makes it names its keys.
@@ -24,33 +22,18 @@ Record = dict[str, object]
 Rows = Iterable[Mapping[str, object]]
 
 
-class NamedScores(TypedDict, total=False):
-    """The :data:`Scores` that every parser has, in a record that holds other things too."""
-
-    las: float
-    uas: float
-    uuas: float
-    rel_acc: float
+class WithScores(TypedDict):
+    """A record that has :data:`Scores` beside its declared keys. ``Estimate.of`` reads them."""
 
 
-def named(scores: Scores) -> NamedScores:
-    return cast(NamedScores, scores)
-
-
-class Provenance(TypedDict):
-    #: None for a call from Python.
-    command: list[str] | None
-    versions: dict[str, str]
-    code: str
-    #: Each file read, and its SHA-256. A stream has none.
-    data: dict[str, str | None]
-    #: Each one's name, revision, fingerprint and depth.
-    encoders: list[dict[str, object]]
+def with_scores(scores: Scores) -> WithScores:
+    return cast(WithScores, scores)
 
 
 class Header(TypedDict):
     version: str
-    provenance: Provenance
+    #: ``command``, ``versions``, ``code``, ``data`` and ``encoders``.
+    provenance: Record
 
 
 class Training(TypedDict):
@@ -58,8 +41,8 @@ class Training(TypedDict):
 
     parser: str
     seeds: list[int]
-    settings: dict[str, object]
-    recipe: dict[str, object]
+    settings: Record
+    recipe: Record
 
 
 class Study(Header, Training):
@@ -68,25 +51,12 @@ class Study(Header, Training):
     still_improving: int
 
 
-class Ranked(TypedDict):
-    score: float
-    low: float | None
-    high: float | None
-    tied_with_best: bool
-
-
-class RankedSource(Ranked):
-    source: str
-    #: How far apart two sources typically have to be to differ significantly.
-    significant_lead: float | None
-
-
 class RankResult(Study):
     study: Literal["rank"]
     target: str
     method: Literal["gold", "agreement"]
     sentences: int
-    ranking: list[RankedSource]
+    ranking: list[Record]
     joint_model: NotRequired[Training]
 
 
@@ -99,39 +69,35 @@ class Controls(TypedDict, total=False):
     adjacent: Scores
 
 
-class Curve(TypedDict):
+class Sweep(TypedDict):
     treebank: str
+    encoder: str
     #: A row for each layer, with its ``layer`` and ``relative_depth``.
     layers: list[Scores]
     #: The layers with the highest means, as the ``layers`` setting takes them.
     best_layers: list[int]
-
-
-class Sweep(Curve):
-    encoder: str
     #: For each metric that chose a layer: all layers whose intervals overlap that layer's.
     tied_layers: dict[Metric, list[int]]
     controls: Controls
 
 
-class LayersResult(Study, Curve):
-    """The fields of :class:`Curve` are those of the first sweep."""
-
+class LayersResult(Study):
     study: Literal["layers"]
+    #: These three are the first sweep's.
+    treebank: str
+    layers: list[Scores]
+    best_layers: list[int]
     sweeps: list[Sweep]
 
 
-class Cost(TypedDict):
-    words_per_second: float
-    pieces_per_word: float
-    parameters: int
-
-
-class RankedEncoder(Ranked, NamedScores, Cost):
+class RankedEncoder(WithScores):
     encoder: str
-    spread: NotRequired[float]
+    score: float
     layers: list[int]
+    low: float | None
+    high: float | None
     tied_layers: dict[Metric, list[int]]
+    tied_with_best: bool
 
 
 class EncodersResult(Study):
@@ -154,12 +120,7 @@ class Sample(TypedDict):
     source: NotRequired[str]
 
 
-class SavedModel(Training):
-    #: The number of sentences that it learnt from, by treebank.
-    treebanks: dict[str, int] | None
-
-
-class TransferScores(TypedDict, total=False):
+class TransferParts(TypedDict, total=False):
     las: Matrix
     uas: Matrix
     uuas: Matrix
@@ -172,62 +133,36 @@ class TransferScores(TypedDict, total=False):
     #: The interval of the study's ``metric``.
     low: Matrix
     high: Matrix
-    in_language_mean: MeanScores
-    zero_shot_mean: MeanScores
-
-
-class LeftOut(TypedDict, total=False):
-    joint: dict[str, MeanScores]
-    joint_mean: MeanScores
+    in_language_mean: Record
+    zero_shot_mean: Record
+    #: With ``leave_one_out``.
+    joint: dict[str, Record]
+    joint_mean: Record
     joint_model: Training
     agreement: Matrix
+    #: Each source's scores on its own dev data; or, if it was trained elsewhere, how.
+    dev: dict[str, Record]
+    models: dict[str, Record]
 
 
-class TransferResult(Study, TransferScores, LeftOut):
+class TransferResult(Study, TransferParts):
     study: Literal["transfer"]
     sources: list[str]
     targets: list[str]
     samples: dict[str, Sample]
     angles: dict[str, Matrix]
     lang2vec: Matrix
-    #: Each source's scores on its own dev data; or, if it was trained elsewhere, how.
-    dev: NotRequired[dict[str, MeanScores]]
-    models: NotRequired[dict[str, SavedModel]]
 
 
-class Correlation(TypedDict):
-    rho: float
-    p: float
-
-
-class TagGap(TypedDict):
-    tag: str
-    words: int
-    uas_a: float
-    uas_b: float
-    difference: float
-
-
-class SchemePair(TypedDict):
+class SchemePair(WithScores):
     a: str
     b: str
-    uas_a: float
-    uas_b: float
-    difference: float
     interval: list[float | None]
-    uas_a_low: float | None
-    uas_a_high: float | None
-    uas_b_low: float | None
-    uas_b_high: float | None
-    difference_low: float | None
-    difference_high: float | None
     split: Literal["test", "dev"]
-    height_a: float
-    height_b: float
-    height_correlation: Correlation | None
-    #: Each has its ``layer``, and ``uas_a``, ``uas_b`` and ``difference``.
+    #: Pearson's ``rho`` and ``p``, by sentence.
+    height_correlation: Scores | None
     by_layer: list[Scores]
-    by_tag: list[TagGap]
+    by_tag: list[Record]
     #: For each scheme: the share that each input of the first seed's probe takes from each layer.
     mix: list[dict[str, dict[int, float]]]
 
@@ -235,37 +170,7 @@ class SchemePair(TypedDict):
 class SchemesResult(Study):
     study: Literal["schemes"]
     pairs: list[SchemePair]
-    height_correlation: Correlation | None
-
-
-class TargetPrediction(TypedDict):
-    rho: float
-    tau: float
-    pick: str
-    lost: float
-
-
-class Predictor(TypedDict):
-    predictor: str
-    pairs: int
-    rho: float
-    rho_p: float
-    tau: float
-    tau_p: float
-    targets: dict[str, TargetPrediction]
-    #: Means over ``targets``, if there are any.
-    target_rho: NotRequired[float]
-    target_tau: NotRequired[float]
-    target_lost: NotRequired[float]
-    target_tau_p: NotRequired[float]
-
-
-class PredictorTest(TypedDict):
-    a: str
-    b: str
-    rho_p: float | None
-    tau_p: float | None
-    target_tau_p: float | None
+    height_correlation: Scores | None
 
 
 class CorrelateResult(Header):
@@ -273,13 +178,8 @@ class CorrelateResult(Header):
     reference: str
     metric: str
     permutations: int
-    predictors: list[Predictor]
-    differences: list[PredictorTest]
-
-
-class Bin(NamedScores):
-    bin: str
-    words: int
+    predictors: list[Record]
+    differences: list[Record]
 
 
 Breakdown = Literal[
@@ -288,14 +188,14 @@ Breakdown = Literal[
 ]  # fmt: skip
 
 
-class Profile(NamedScores):
-    by_group: list[Bin]
-    by_relation: list[Bin]
-    by_dependency_length: list[Bin]
-    by_depth: list[Bin]
-    by_sentence_length: list[Bin]
-    by_tag: list[Bin]
-    by_projectivity: list[Bin]
+class Profile(WithScores):
+    by_group: list[Record]
+    by_relation: list[Record]
+    by_dependency_length: list[Record]
+    by_depth: list[Record]
+    by_sentence_length: list[Record]
+    by_tag: list[Record]
+    by_projectivity: list[Record]
     head_offsets: dict[str, float]
     non_projective_predicted: int
     root_labelled_as: dict[str, int]
@@ -303,39 +203,17 @@ class Profile(NamedScores):
     sample: Sample
 
 
-class ParserTest(TypedDict):
-    a: str
-    b: str
-    metric: str
-    difference: float
-    interval: list[float | None]
-    p: float | None
-
-
 class AnalyzeResult(Header):
     study: Literal["analyze"]
     gold: str
     keep_subtypes: bool
     parsers: dict[str, Profile]
-    tests: list[ParserTest]
-
-
-class TreebankShape(TypedDict):
-    treebank: str
-    split: str
-    sentences: int
-    words: int
-    #: These three are None for a treebank with no tags.
-    adp_percent: float | None
-    aux_percent: float | None
-    content_relations_percent: float | None
-    dependency_length: float
-    height: float
+    tests: list[Record]
 
 
 class StatsResult(Header):
     study: Literal["stats"]
-    treebanks: list[TreebankShape]
+    treebanks: list[Record]
 
 
 Result = (

@@ -7,15 +7,14 @@ from statistics import fmean
 from ..treebank import Treebank, open_treebank
 from ..treebank.folders import SPLITS
 from ..treebank.trees import BLANK, depths
-from .provenance import header
-from .results import check_output, save_result
-from .schema import StatsResult, TreebankShape
+from .results import check_output, header, save_result
+from .schema import Record, StatsResult
 
 #: The talk does not define content words; these two come closest to its table.
 CONTENT_TAGS = frozenset({"NOUN", "VERB"})
 
 
-def _describe(treebank: Treebank) -> TreebankShape:
+def _describe(treebank: Treebank) -> Record:
     split = next(split for split in SPLITS if getattr(treebank, split))
     sentences = treebank.read(split)
     tags = [tag for sentence in sentences for tag in sentence.tags]

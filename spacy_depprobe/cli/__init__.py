@@ -13,7 +13,6 @@ from .. import __version__
 from ..system.errors import DepProbeError, logger
 from ..system.files import writing_to
 from . import (
-    analysing,
     annotating,
     benchmarking,
     distilling,
@@ -51,7 +50,7 @@ def build_parser() -> Command:
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     using = (parsing, inspecting, training, annotating, distilling, embedding)
-    for module in (*using, studying, analysing, benchmarking):
+    for module in (*using, studying, benchmarking):
         module.add_commands(commands)
     return parser
 

@@ -186,10 +186,5 @@ def text_options(args: Arguments) -> "TextOptions":
     )
 
 
-def add_result_options(command: Command, *, required: bool = False) -> None:
-    command.option("-o --output", "DIR", "write JSON and CSV here", required=required)
-    add_json_option(command)
-
-
 def add_json_option(command: Command) -> None:
     command.flag("--json", "print JSON instead of a table")

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 
-from ..analysis.schema import Result
 from ..report.tables import Table, format_cell, printable
 
 
@@ -38,13 +37,3 @@ def print_answer(record: object, *tables: Table, note: str = "", as_json: bool) 
         print_json(record)
     else:
         print_tables(tables, note)
-
-
-def print_result(result: Result, *, as_json: bool) -> None:
-    from ..report.summaries import summarise
-
-    if as_json:
-        print_json(result)
-    else:
-        summary = summarise(result)
-        print_tables(summary.tables, *summary.conclusions)

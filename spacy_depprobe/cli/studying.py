@@ -1,71 +1,47 @@
-"""``rank``, ``layers``, ``encoders``, ``transfer`` and ``schemes``."""
+"""The studies, and ``report``."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import TYPE_CHECKING
 
+from ..analysis.schema import METRICS, Result
 from ..system.errors import DepProbeError, logger
 from ..treebank.reader import language_of
-from .options import (
-    Arguments,
-    Command,
-    Commands,
-    JoinLists,
-    add_command,
-    add_model_options,
-    add_result_options,
-    add_text_options,
-    given,
-    numbers,
-    resolve_model_options,
-    text_options,
-)
-from .output import print_json, print_result
+from . import options
+from .options import Arguments, Command, Commands, JoinLists, add_command, given, numbers
+from .output import print_json, print_tables
 
 if TYPE_CHECKING:
     from ..studies import Plan
 
 
 def _plan(args: Arguments) -> "Plan":
-    settings, recipe, seed = resolve_model_options(args)
+    settings, recipe, seed = options.resolve_model_options(args)
     from ..studies import Plan
 
-    return Plan(
-        settings=settings,
-        recipe=recipe,
-        seeds=args.seeds or [seed],
-        max_sentences=args.max_sentences,
-        gpu_id=args.gpu_id,
-        scheduler=args.scheduler,
-        command=args.command_line,
-    )
+    own = given(args, "max_sentences", "gpu_id", "scheduler")
+    seeds, command = args.seeds or [seed], args.command_line
+    return Plan(settings=settings, recipe=recipe, seeds=seeds, command=command, **own)
 
 
-def rank(args: Arguments) -> None:
+def rank(args: Arguments) -> Result:
     """Rank source treebanks for a target, with gold trees or with none."""
     plan = _plan(args)
     from ..studies import rank_sources
 
-    result = rank_sources(
-        args.target,
-        args.sources,
-        args.output,
-        plan,
-        language=args.lang or language_of(args.target) or "xx",
-        text=text_options(args),
-        exclude=args.exclude,
-        save_joint=args.save_joint,
-    )
-    if args.json:
-        print_json(result["ranking"])
-    else:
-        print_result(result, as_json=False)
+    own = given(args, "exclude", "save_joint")
+    own["text"] = options.text_options(args)
+    language = args.lang or language_of(args.target) or "xx"
+    result = rank_sources(args.target, args.sources, args.output, plan, language=language, **own)
     if result["method"] == "agreement" and not args.save_joint:
         logger.info(
             "The model trained on all sources together usually parses better than any one of "
             "them: add --save-joint MODEL_DIR to keep it. It will not be trained again."
         )
+    return result
 
 
-def layers(args: Arguments) -> None:
+def layers(args: Arguments) -> Result:
     """Score every layer of an encoder, from one pass, and name the layers to use.
 
     Repeat --encoder to compare several, or --revision to follow one through its training.
@@ -74,37 +50,25 @@ def layers(args: Arguments) -> None:
 
     repeated = given(args, "encoders", "revisions")
     several = repeated if any(values[1:] for values in repeated.values()) else {}
-    result = sweep_layers(
-        args.treebanks, args.output, _plan(args), controls=args.controls, **several
-    )
-    print_result(result, as_json=args.json)
+    return sweep_layers(args.treebanks, args.output, _plan(args), controls=args.controls, **several)
 
 
-def encoders(args: Arguments) -> None:
+def encoders(args: Arguments) -> Result:
     """Rank encoders for a language, each at its own best layers, with its cost."""
     from ..studies import rank_encoders
 
-    result = rank_encoders(args.treebank, args.names, args.output, _plan(args))
-    print_result(result, as_json=args.json)
+    return rank_encoders(args.treebank, args.names, args.output, _plan(args))
 
 
-def transfer(args: Arguments) -> None:
+def transfer(args: Arguments) -> Result:
     """Train on every treebank under ROOT, and test each on all."""
-    from ..studies import transfer as run_transfer
+    from ..studies import transfer
 
-    result = run_transfer(
-        args.root,
-        args.output,
-        _plan(args),
-        sources=args.only,
-        models=args.models,
-        save_predictions=args.save_predictions,
-        leave_one_out=args.leave_one_out,
-    )
-    print_result(result, as_json=args.json)
+    own = given(args, "models", "save_predictions", "leave_one_out")
+    return transfer(args.root, args.output, _plan(args), sources=args.only, **own)
 
 
-def schemes(args: Arguments) -> None:
+def schemes(args: Arguments) -> Result:
     """Probe the same sentences under two annotation schemes, such as UD and SUD."""
     if len(args.treebanks) % 2:
         raise DepProbeError("Give the treebanks in pairs: A B [A B ...]")
@@ -113,59 +77,103 @@ def schemes(args: Arguments) -> None:
     if args.mix is None and not args.config:
         args.mix = True
     pairs = list(zip(args.treebanks[::2], args.treebanks[1::2], strict=True))
-    print_result(compare_schemes(pairs, args.output, _plan(args)), as_json=args.json)
+    return compare_schemes(pairs, args.output, _plan(args))
 
 
-def _add_study_options(
-    command: Command, *, default_parser: str = "depprobe", needs_output: bool = False
-) -> None:
-    add_result_options(command, required=needs_output)
-    command.add_argument(
-        "--seeds", nargs="+", type=numbers, action=JoinLists, metavar="N", help="default: 41"
-    )
-    command.add_argument("--scheduler", metavar="ADDRESS", help="run the tasks on a Dask cluster")
-    add_model_options(command, default_parser=default_parser)
+def correlate(args: Arguments) -> Result:
+    """Correlate predictors of transfer with a full parser's scores."""
+    from ..analysis.correlate import correlate
+
+    own = given(args, "metric", "permutations")
+    return correlate(args.reference, args.predictors, args.output, command=args.command_line, **own)
+
+
+def analyze(args: Arguments) -> Result:
+    """Compare the errors in any parsers' CoNLL-U output."""
+    from ..analysis.profiles import analyze
+
+    own = given(args, "keep_subtypes")
+    return analyze(args.gold, args.predicted, args.output, command=args.command_line, **own)
+
+
+def stats(args: Arguments) -> Result:
+    """Describe treebanks: function words, dependency length and height."""
+    from ..analysis.stats import treebank_stats
+
+    return treebank_stats(args.treebanks, args.output, command=args.command_line)
+
+
+def report(args: Arguments) -> None:
+    """Write DIR/report.html with its figures and LaTeX tables, from the results at or below DIR."""
+    from ..report.page import write_report
+
+    print(write_report(args.folder))
+
+
+def _add_study(
+    commands: Commands, study: Callable[[Arguments], Result], trains: str = ""
+) -> Command:
+    """A command that prints the study's result. ``trains`` is its default parser, if it has one."""
+
+    @wraps(study)
+    def run(args: Arguments) -> None:
+        result = study(args)
+        from ..report.summaries import summarise
+
+        if args.json:
+            print_json(result["ranking"] if result["study"] == "rank" else result)
+        else:
+            summary = summarise(result)
+            print_tables(summary.tables, *summary.conclusions)
+
+    command = add_command(commands, study.__name__, run)
+    add = command.add_argument
+    add("-o", "--output", required=study is transfer, metavar="DIR", help="write JSON and CSV here")
+    options.add_json_option(command)
+    if trains:
+        add("--seeds", nargs="+", type=numbers, action=JoinLists, metavar="N", help="default: 41")
+        add("--scheduler", metavar="ADDRESS", help="run the tasks on a Dask cluster")
+        options.add_model_options(command, default_parser=trains)
+    return command
 
 
 def add_commands(commands: Commands) -> None:
-    command = add_command(commands, "rank", rank)
+    command = _add_study(commands, rank, trains="arcprobe")
     add = command.add_argument
-    add(
-        "target",
-        metavar="TARGET",
-        help="plain text, CoNLL-U with or without trees, or a treebank folder",
-    )
+    add("target", metavar="TARGET", help="text, CoNLL-U with or without trees, or a treebank")
     add("--sources", required=True, metavar="ROOT", help="a folder of treebanks")
-    add("--exclude", nargs="+", default=[], metavar="NAME", help="source folders to leave out")
+    add("--exclude", nargs="+", metavar="NAME", help="source folders to leave out")
     add("--save-joint", metavar="MODEL_DIR", help="save the ArcProbe trained on all sources")
-    add_text_options(command)
-    _add_study_options(command, default_parser="arcprobe")
+    options.add_text_options(command)
 
-    command = add_command(commands, "layers", layers)
-    command.add_argument("treebanks", nargs="+", metavar="TREEBANK")
-    command.add_argument(
-        "--controls",
-        action="store_true",
-        help="add the random-weights twin and a control task",
-    )
-    _add_study_options(command)
+    add = _add_study(commands, layers, trains="depprobe").add_argument
+    add("treebanks", nargs="+", metavar="TREEBANK")
+    add("--controls", action="store_true", help="add the random-weights twin and a control task")
 
-    command = add_command(commands, "encoders", encoders)
-    command.add_argument("treebank", metavar="TREEBANK")
-    command.add_argument("names", nargs="+", metavar="NAME", help="Hugging Face names or folders")
-    _add_study_options(command)
+    add = _add_study(commands, encoders, trains="depprobe").add_argument
+    add("treebank", metavar="TREEBANK")
+    add("names", nargs="+", metavar="NAME", help="Hugging Face names or folders")
 
-    command = add_command(commands, "transfer", transfer)
-    add = command.add_argument
+    add = _add_study(commands, transfer, trains="depprobe").add_argument
     add("root", metavar="ROOT", help="a folder of treebanks")
     add("--only", nargs="+", default=[], metavar="NAME", help="train on these folders only")
     add("--models", metavar="DIR", help="test the trained pipelines DIR/NAME instead of training")
     add("--save-predictions", action="store_true", help="write each parse as CoNLL-U")
     add("--leave-one-out", action="store_true", help="also train on all sources but each target")
-    _add_study_options(command, needs_output=True)
 
-    command = add_command(commands, "schemes", schemes)
-    command.add_argument(
-        "treebanks", nargs="+", metavar="A B", help="one or more pairs of treebanks"
-    )
-    _add_study_options(command, default_parser="dirprobe")
+    add = _add_study(commands, schemes, trains="dirprobe").add_argument
+    add("treebanks", nargs="+", metavar="A B", help="one or more pairs of treebanks")
+
+    add = _add_study(commands, correlate).add_argument
+    add("reference", metavar="REFERENCE", help="the full parser's matrix: a transfer result or CSV")
+    add("predictors", nargs="+", metavar="PREDICTOR", help="the same, or a folder of rank results")
+    add("--metric", choices=METRICS, default="las")
+    add("--permutations", type=options.count, metavar="N", help="default: 1999")
+
+    add = _add_study(commands, analyze).add_argument
+    add("gold", metavar="GOLD")
+    add("predicted", nargs="+", metavar="PREDICTED")
+    add("--keep-subtypes", action="store_true", help="count obl:tmod apart from obl")
+
+    _add_study(commands, stats).add_argument("treebanks", nargs="+", metavar="TREEBANK")
+    add_command(commands, "report", report).add_argument("folder", metavar="DIR")

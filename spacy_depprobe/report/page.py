@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,27 +13,20 @@ from ..system.errors import DepProbeError
 from ..system.outputs import Kind, Output, protect_other_kinds
 from .arcs import draw_tree
 from .figures import FORMATS, figure_files
-from .latex import as_latex
 from .summaries import Summary, summarise
-from .tables import Table, format_cell
-
-_SETTINGS = (
-    "parser", "seeds", "settings", "recipe", "metric", "joint_model", "models", "permutations",
-    "keep_subtypes",
-)  # fmt: skip
+from .tables import Table, as_latex, format_cell
 
 
 class _Section(NamedTuple):
     #: The subfolder that the result lies in.
     place: str
+    result: Result
     summary: Summary
     #: By the names of their files: each figure's title and SVG, and each table.
     figures: dict[str, tuple[str, str]]
     tables: dict[str, Table]
     #: SVG, by caption.
     trees: dict[str, str]
-    #: Lines of text, by heading.
-    reproduction: dict[str, list[str]]
 
 
 def _save(path: Path, content: bytes) -> None:
@@ -58,23 +50,6 @@ def _tree(sample: Sample, *, labelled: bool) -> str:
     return draw_tree(sample["words"], **predicted, wrong=wrong)
 
 
-def _reproduction(result: Result) -> Iterator[tuple[str, list[str]]]:
-    if made := result.get("provenance"):
-        yield (
-            "command",
-            [shlex.join(made["command"]) if made["command"] else "(called from Python)"],
-        )
-        versions = {"spacy-depprobe": result["version"], **made["versions"], "source": made["code"]}
-        yield "versions", [", ".join(f"{name} {version}" for name, version in versions.items())]
-        encoder = "{name}, revision {revision}, weights {weights_fingerprint}"
-        yield "encoders", [encoder.format_map(each) for each in made["encoders"]]
-        yield "data (SHA-256)", [f"{x or '(a stream)'}  {file}" for file, x in made["data"].items()]
-    elif "version" in result:
-        yield "version", [result["version"]]
-    for name in filter(result.__contains__, _SETTINGS):
-        yield name, [json.dumps(result.get(name), ensure_ascii=False)]
-
-
 def _section(folder: Path, file: Path) -> _Section:
     """Saves the result's figures and tables too."""
     result, subfolders = read_result(file), file.parent.relative_to(folder).parts
@@ -91,8 +66,7 @@ def _section(folder: Path, file: Path) -> _Section:
         _save(folder / name, as_latex(table, caption).encode())
     labelled = result.get("metric", "las") == "las"
     trees = {caption: _tree(each, labelled=labelled) for caption, each in summary.samples.items()}
-    reproduction = {heading: lines for heading, lines in _reproduction(result) if lines}
-    return _Section("/".join(subfolders), summary, figures, tables, trees, reproduction)
+    return _Section("/".join(subfolders), result, summary, figures, tables, trees)
 
 
 def write_report(folder: str | Path) -> Path:
@@ -108,5 +82,6 @@ def write_report(folder: str | Path) -> Path:
         raise DepProbeError(f"{folder} holds no results: run a study with -o {folder} first")
     template = Path(__file__).with_name("page.html").read_text("utf-8")
     html = jinja2.Template(template, autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    _save(page, html.render(sections=sections, format_cell=format_cell).encode())
+    text = html.render(sections=sections, format_cell=format_cell, json=json, shlex=shlex)
+    _save(page, text.encode())
     return page

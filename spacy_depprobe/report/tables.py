@@ -1,10 +1,22 @@
-"""A table of results, for the terminal and for the report."""
+"""A table of results, as text and as LaTeX."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from ..analysis.measurements import Estimate
 from ..analysis.schema import Rows
+
+_MACROS = str.maketrans(
+    {sign: f"\\{sign}" for sign in "{}$&#_%"}
+    # At the start of a row, LaTeX would read these two as part of the line break before it.
+    | {"[": "{[}", "*": "{*}"}
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"ρ": r"$\rho$", "τ": r"$\tau$", "±": r"$\pm$", "−": "$-$", "–": "--"}
+    | {"↓": r"$\downarrow$", "→": r"$\rightarrow$"}
+)
 
 
 @dataclass(frozen=True)
@@ -16,12 +28,8 @@ class Table:
 
     @classmethod
     def of(
-        cls,
-        records: Rows,
-        columns: Mapping[str, str],
-        title: str = "",
-        decimals: int = 1,
-    ) -> "Table":
+        cls, records: Rows, columns: Mapping[str, str], title: str = "", decimals: int = 1
+    ) -> Self:
         """``columns`` gives the heading for each key to show. A score brings its interval."""
 
         def cell(record: Mapping[str, object], key: str) -> object:
@@ -55,3 +63,22 @@ def format_cell(cell: object, decimals: int = 1) -> str:
     if isinstance(cell, list):
         return " ".join(format_cell(part, decimals) for part in cell)
     return "–" if cell is None else str(cell)
+
+
+def _latex_cell(cell: object, decimals: int) -> str:
+    text = printable(format_cell(cell, decimals))
+    if not isinstance(cell, str):
+        text = text.replace("-", "−")
+    # Two hyphens in a name are not a dash.
+    return "{}".join(part.translate(_MACROS) for part in re.split("(?<=-)(?=-)", text))
+
+
+def as_latex(table: Table, caption: str) -> str:
+    """A ``tabular``, for the booktabs package."""
+    header, *rows = (
+        " & ".join(_latex_cell(cell, table.decimals) for cell in row) + r" \\"
+        for row in (table.header, *table.rows)
+    )
+    columns = "".join("l" if is_text else "r" for is_text in table.text_columns)
+    start = [f"% depprobe: {printable(caption)}", rf"\begin{{tabular}}{{{columns}}}", r"\toprule"]
+    return "\n".join([*start, header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""])

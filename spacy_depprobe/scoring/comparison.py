@@ -1,6 +1,7 @@
 """Reading a parser's output beside the gold file it should match."""
 
 import unicodedata
+from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
 
@@ -12,36 +13,36 @@ from ..treebank.trees import Tree
 from .aligned import Tally, f1_scores, tally_sentences
 
 
-def _plain(word: str | None) -> str | None:
-    return word and unicodedata.normalize("NFC", word)
+def _forms(sentence: Sentence | None) -> list[str]:
+    return [unicodedata.normalize("NFC", word) for word in sentence.words] if sentence else []
 
 
-def _describe(sentence: Sentence, word: int) -> str:
+def _describe(sentence: Sentence | None, word: int) -> str:
+    if sentence is None:
+        return "no sentence"
     if word > len(sentence):
-        return f"{sentence.where(len(sentence))} ends its sentence"
-    return f"{sentence.where(word)} has {sentence.words[word - 1]!r}"
+        return f"the sentence's end ({sentence.where(len(sentence))})"
+    return f"{sentence.words[word - 1]!r} ({sentence.where(word)})"
+
+
+def require_same_words(sides: Sequence[Sequence[Sentence]], names: Sequence[object]) -> None:
+    for number, pair in enumerate(zip_longest(*sides), start=1):
+        for word, (left, right) in enumerate(zip_longest(*map(_forms, pair)), start=1):
+            if left != right:
+                raise DepProbeError(
+                    f"{names[0]} and {names[1]} must hold the same sentences in the same order; "
+                    f"they first differ at sentence {number}, where one has "
+                    f"{_describe(pair[0], word)} and the other {_describe(pair[1], word)}"
+                )
 
 
 def read_pair(gold: str | Path, predicted: str | Path) -> tuple[list[Sentence], list[Tree]]:
     """Gold sentences and the trees predicted for them, which need not be well formed."""
-    sentences, trees = list[Sentence](), list[Tree]()
-    for left, right in zip_longest(read_conllu(gold), read_conllu(predicted)):
-        if left is None or right is None:
-            shorter, longer = (gold, right) if left is None else (predicted, left)
-            raise DepProbeError(
-                f"The files differ: {source_name(shorter)} ends after {len(trees)} sentences, "
-                f"and the other goes on at {longer.where()}"
-            )
-        for word, forms in enumerate(zip_longest(left.words, right.words), start=1):
-            if _plain(forms[0]) != _plain(forms[1]):
-                raise DepProbeError(
-                    f"The words first differ at word {word}: "
-                    f"{_describe(left, word)}, and {_describe(right, word)}"
-                )
-        sentences.append(left.annotated())
-        trees.append(right.annotated(must_be_tree=False).tree)
+    sentences, parses = list(read_conllu(gold)), list(read_conllu(predicted))
+    require_same_words([sentences, parses], [source_name(gold), source_name(predicted)])
     require_text((sentence.words for sentence in sentences), source_name(gold))
-    return sentences, trees
+    trees = [parse.annotated(must_be_tree=False).tree for parse in parses]
+    return [sentence.annotated() for sentence in sentences], trees
 
 
 def tally_files(

@@ -1,35 +1,33 @@
 """What made a result, read from the models themselves and not from what was asked for."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import TypedDict, TypeVar
 
-from ..analysis.provenance import header
-from ..analysis.schema import Study, Training
+from ..analysis.results import header
+from ..analysis.schema import Record, Study, Training
 from ..config.files import read_config
 from ..config.recipes import Recipe
-from ..config.settings import AUTO
 from ..encoder.base import VECTORS_PREFIX
 from ..model import EncoderRecord
 from ..system.errors import DepProbeError, logger
-from .jobs import Job, remembered, store_for
+from ..system.files import checksum
+from .jobs import UNUSED_SETTINGS, Job, remembered, store_for
 
 Value = TypeVar("Value")
-#: Settings of a pipeline that a study does not act on.
-_UNUSED = {"weights": AUTO, "upstream": None, "embed_encoder": False, "keep": False}
 
 
 class ModelFacts(TypedDict):
     """What a saved pipeline does not record is None."""
 
-    settings: dict[str, object]
-    recipe: dict[str, object]
+    settings: Record
+    recipe: Record
     seed: int | None
     treebanks: dict[str, int] | None
     #: Empty for a parser that reads none.
-    encoder: dict[str, object]
+    encoder: Record
     still_improving: bool
 
 
@@ -40,14 +38,14 @@ def _read_facts(job: Job) -> ModelFacts:
     if record and not job.saved:
         record = EncoderRecord.of(store_for(settings).encoder)
     encoder = asdict(record) if record else {}
-    trained = {**encoder, **vars(model.parser.spec), **model.parser.spec.options, **_UNUSED}
+    trained = {**encoder, **vars(model.parser.spec), **model.parser.spec.options, **UNUSED_SETTINGS}
     trained |= {"encoder": encoder.get("name"), "revision": encoder.get("revision")}
     trained |= {"layers": list(trained["layers"]), "precision": settings.precision}
     block = {name: trained.get(name, asked) for name, asked in settings.to_block().items()}
     recipe, seed = model.about.get("recipe"), model.about.get("seed")
     if job.saved and recipe is None:
         with suppress(OSError, DepProbeError):  # Trained by a loop that left no record.
-            _, configured, seed = read_config(job.saved.parents[1] / "config.cfg")
+            _, configured, seed = read_config(job.saved.parent.parent / "config.cfg")
             recipe = asdict(configured)
     return {
         "settings": block | {"max_sentences": job.plan.max_sentences},
@@ -60,9 +58,9 @@ def _read_facts(job: Job) -> ModelFacts:
 
 
 def _facts(job: Job) -> ModelFacts:
-    if job.saved:
-        return _read_facts(job)
-    return remembered(["facts", job.key, job.plan.settings.to_block()], lambda: _read_facts(job))
+    config = job.saved and checksum(job.saved.parent.parent / "config.cfg")
+    key = ["facts", job.key, job.plan.settings.to_block(), config]
+    return remembered(key, lambda: _read_facts(job))
 
 
 def facts_of(jobs: Sequence[Job]) -> list[ModelFacts]:
@@ -73,13 +71,13 @@ def _distinct(values: Iterable[Value]) -> list[Value]:
     return list({repr(value): value for value in values}.values())
 
 
-def _merged(blocks: Sequence[Mapping[str, object]]) -> dict[str, object]:
+def _merged(blocks: Sequence[Record]) -> Record:
     found = {name: _distinct(block.get(name) for block in blocks) for name in blocks[0]}
     return {name: values if len(values) > 1 else values[0] for name, values in found.items()}
 
 
-def training_of(jobs: Sequence[Job], models: Sequence[ModelFacts] = ()) -> Training:
-    models = models or facts_of(jobs)
+def training_of(jobs: Sequence[Job]) -> Training:
+    models = facts_of(jobs)
     return {
         "parser": jobs[0].plan.settings.parser,
         "seeds": _distinct(model["seed"] for model in models if model["seed"] is not None),
@@ -97,13 +95,11 @@ def _vector_files(encoder_name: str, files: Sequence[Path]) -> Iterator[Path]:
         yield from filter(Path.is_file, (vectors_file(folder, file) for file in files))
 
 
-def describe(
-    jobs: Sequence[Job], scored_on: Iterable[Path] = (), models: Sequence[ModelFacts] = ()
-) -> Study:
-    """The fields that the result of ``jobs`` starts with. Give ``models`` if they are at hand."""
-    plan, models = jobs[0].plan, models or facts_of(jobs)
+def describe(jobs: Sequence[Job], scored_on: Iterable[Path] = ()) -> Study:
+    """The fields that the result of ``jobs`` starts with."""
+    plan, models = jobs[0].plan, facts_of(jobs)
     for name in ("weights", "upstream"):
-        if getattr(plan.settings, name) not in (None, _UNUSED[name]):
+        if getattr(plan.settings, name) not in (None, UNUSED_SETTINGS[name]):
             logger.warning("The setting %s has no part in a study, and was not used.", name)
     if unfinished := sum(model["still_improving"] for model in models):
         message = "%d of the %d models were still improving when their training ended."
@@ -113,7 +109,7 @@ def describe(
     vectors = [file for each in encoders for file in _vector_files(str(each["name"]), files)]
     return {
         **header(plan.command, files + vectors, encoders),
-        **training_of(jobs, models),
+        **training_of(jobs),
         "metric": plan.metric,
         "still_improving": unfinished,
     }

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..analysis.measurements import Estimate
 from ..analysis.results import check_output, save_result
-from ..analysis.schema import Cost, EncodersResult, RankedEncoder, Sweep, named
+from ..analysis.schema import EncodersResult, RankedEncoder, Scores, Sweep, with_scores
 from ..model.parsing_model import make_encoder
 from ..treebank.chunks import chunked
 from .describing import describe
@@ -18,7 +18,7 @@ from .plan import Plan, flat
 _TIMED_WORDS = 2000
 
 
-def _time_encoder(job: Job) -> Cost:
+def _time_encoder(job: Job) -> Scores:
     # A shared encoder may be loaded deeper, and would be timed so.
     encoder, layers = make_encoder(job.plan.settings, shared=False), job.plan.settings.layers or ()
     words = next(chunked((s.words for s in job.data().dev), words=_TIMED_WORDS, size=len))
@@ -34,7 +34,7 @@ def _time_encoder(job: Job) -> Cost:
     }
 
 
-def _cost(job: Job) -> Cost:
+def _cost(job: Job) -> Scores:
     """What parsing with a job's layers takes, measured on the first of its dev sentences."""
     key = ["cost", job.key, platform.node(), job.plan.gpu_id]
     return remembered(key, lambda: _time_encoder(job))
@@ -43,20 +43,19 @@ def _cost(job: Job) -> Cost:
 def _at_best_layers(jobs: Sequence[Job], swept: Sweep) -> RankedEncoder:
     plan, (measured,) = jobs[0].plan, train_together([jobs])
     score, low, high = measured.estimate(plan.metric)
-    row: RankedEncoder = {
+    (cost,) = plan.run("Timing", _cost, [(jobs[0],)])
+    spread = {"spread": measured.spreads[plan.metric]} if measured.spreads else {}
+    return {
         "encoder": plan.encoder,
         "score": score,
         "layers": swept["best_layers"],
-        **named(measured.means),
-        **plan.run("Timing", _cost, [(jobs[0],)])[0],
+        **with_scores(measured.means | cost),
         "low": low,
         "high": high,
         "tied_layers": swept["tied_layers"],
         "tied_with_best": True,
+        **with_scores(spread),
     }
-    if measured.spreads:
-        row["spread"] = measured.spreads[plan.metric]
-    return row
 
 
 def rank_encoders(
@@ -91,6 +90,5 @@ def rank_encoders(
         "adjacent": swept["controls"]["adjacent"],
     }
     result["settings"]["encoder"] = list(curves)
-    rows = ({name: cell for name, cell in row.items() if name != "tied_layers"} for row in ranking)
-    save_result(output, result, rows)
+    save_result(output, result, ranking)
     return result

@@ -10,7 +10,7 @@ from typing import TypeVar
 from filelock import FileLock
 
 from ..config.registry import head_class
-from ..config.settings import Settings
+from ..config.settings import AUTO, Settings
 from ..encoder.base import BaseEncoder
 from ..model import ParsingModel, load_weights, save_weights
 from ..model.parsing_model import make_encoder
@@ -24,16 +24,10 @@ from ..treebank import Treebank
 from .controls import as_control_task
 from .plan import Plan
 
+#: Settings of a pipeline that a study does not act on.
+UNUSED_SETTINGS = {"weights": AUTO, "upstream": None, "embed_encoder": False, "keep": False}
 #: Every other setting is part of a job's key, a new one included. The encoder is there by content.
-_NOT_IN_KEY = (
-    "encoder",
-    "revision",
-    "max_sentence_words",
-    "weights",
-    "embed_encoder",
-    "upstream",
-    "keep",
-)
+_NOT_IN_KEY = ("encoder", "revision", "max_sentence_words", *UNUSED_SETTINGS)
 JOINT_PARSER = "arcprobe"
 Value = TypeVar("Value")
 

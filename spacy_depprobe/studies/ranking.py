@@ -7,7 +7,7 @@ from statistics import median
 
 from ..analysis.measurements import Measurement, Outcome, measure
 from ..analysis.results import check_output, save_result
-from ..analysis.schema import Metric, RankedSource, RankResult
+from ..analysis.schema import Metric, RankResult, Record
 from ..config.settings import Settings
 from ..corpora.inputs import Input
 from ..parsing.text import TextOptions
@@ -77,25 +77,22 @@ def _score_on_gold(jobs: Sequence[Job], gold: Sequence[Sentence]) -> list[Outcom
     return score_jobs(jobs, name, lambda: gold)
 
 
-def _ranking(sources: Mapping[str, Measurement], metric: Metric) -> list[RankedSource]:
+def _ranking(sources: Mapping[str, Measurement], metric: Metric) -> Iterator[Record]:
+    """``significant_lead`` is how far apart two sources typically must be to differ."""
     ranked = sorted(sources, key=lambda name: -sources[name].means[metric])
     resampled = [each.resampled[metric] for each in sources.values() if each.resampled]
     errors = [float((a - b).std()) for a, b in combinations(resampled, 2)]
-    rows: list[RankedSource] = []
     for name in ranked:
         score, low, high = sources[name].estimate(metric)
         lead = (sources[ranked[0]] - sources[name]).estimate(metric)
-        rows.append(
-            {
-                "source": name,
-                "score": score,
-                "low": low,
-                "high": high,
-                "tied_with_best": lead.low is None or lead.low <= 0,
-                "significant_lead": _Z_95 * median(errors) if errors else None,
-            }
-        )
-    return rows
+        yield {
+            "source": name,
+            "score": score,
+            "low": low,
+            "high": high,
+            "tied_with_best": lead.low is None or lead.low <= 0,
+            "significant_lead": _Z_95 * median(errors) if errors else None,
+        }
 
 
 def _save_joint(job: Job, out: Output, language: str) -> None:
@@ -155,7 +152,7 @@ def rank_sources(
         "target": target.absolute().name,
         "method": "gold" if has_trees else "agreement",
         "sentences": len(words),
-        "ranking": _ranking(by_source, plan.metric),
+        "ranking": list(_ranking(by_source, plan.metric)),
     }
     if not has_trees:
         result["joint_model"] = training_of(joints)

@@ -1,18 +1,18 @@
 """The same sentences under two annotation schemes: which one do the vectors fit better?"""
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy
 
 from ..analysis.correlation import Values, pearson
-from ..analysis.measurements import Measurement, measure
+from ..analysis.measurements import Estimate, Measurement, measure
 from ..analysis.results import check_output, save_result
-from ..analysis.schema import Rows, SchemePair, SchemesResult, Scores, TagGap
+from ..analysis.schema import Record, Rows, SchemePair, SchemesResult, Scores, with_scores
 from ..config.settings import Settings
-from ..system.errors import DepProbeError, logger
+from ..scoring.comparison import require_same_words
+from ..system.errors import logger
 from ..treebank import Treebank
 from ..treebank.sentence import Sentence
 from ..treebank.trees import depths
@@ -39,19 +39,6 @@ def _scored_sentences(treebank: Treebank) -> list[Sentence]:
     return treebank.read("test") if treebank.test else treebank.training_data()[1]
 
 
-def _check_pair(first: Treebank, second: Treebank) -> None:
-    if not first.test:
-        logger.warning("%s has no test file: scoring on its dev data.", first.name)
-    sides = ([*t.training_data()[0], *_scored_sentences(t)] for t in (first, second))
-    for number, (a, b) in enumerate(zip_longest(*sides), start=1):
-        if a is None or b is None or a.words != b.words:
-            shown = " ".join((a or b).words[:8])
-            raise DepProbeError(
-                f"{first.name} and {second.name} must hold the same sentences in the same order; "
-                f"they first differ at sentence {number}, {shown!r}"
-            )
-
-
 def _score(systems: Sequence[Sequence[Job]], treebank: Treebank) -> _Scheme:
     gold = _scored_sentences(treebank)
     heads = []
@@ -71,18 +58,16 @@ def _score(systems: Sequence[Sequence[Job]], treebank: Treebank) -> _Scheme:
     )
 
 
-def _layer_gap(layer: int, a: Measurement, b: Measurement) -> Scores:
-    row: Scores = {"layer": layer}
-    for name, measured in {"uas_a": a, "uas_b": b, "difference": a - b}.items():
-        row |= measured.estimate("uas").as_scores(name)
-    return row
+def _gap(a: Measurement, b: Measurement) -> Scores:
+    sides = {"uas_a": a, "uas_b": b, "difference": a - b}.items()
+    return {k: x for name, side in sides for k, x in side.estimate("uas").as_scores(name).items()}
 
 
-def _tag_gaps(gold: Sequence[Sentence], a: _Scheme, b: _Scheme) -> Iterator[TagGap]:
+def _tag_gaps(gold: Sequence[Sentence], a: _Scheme, b: _Scheme) -> Iterator[Record]:
     tags = numpy.array(flat(sentence.tags for sentence in gold))
     for tag, words in zip(*numpy.unique(tags, return_counts=True), strict=True):
         x, y = (100 * float(scheme.found[tags == tag].mean()) for scheme in (a, b))
-        yield TagGap(tag=str(tag), words=int(words), uas_a=x, uas_b=y, difference=x - y)
+        yield {"tag": str(tag), "words": int(words), "uas_a": x, "uas_b": y, "difference": x - y}
 
 
 def _compare(pair: tuple[Treebank, Treebank], plan: Plan) -> SchemePair:
@@ -90,28 +75,19 @@ def _compare(pair: tuple[Treebank, Treebank], plan: Plan) -> SchemePair:
     for systems, _ in calls:
         train_together(systems)
     a, b = plan.run("Scoring", _score, calls)
-    uas_a, uas_b, gap = (m.estimate("uas") for m in (a.overall, b.overall, a.overall - b.overall))
+    gap, by_layer = _gap(a.overall, b.overall), map(_gap, a.by_layer, b.by_layer)
+    heights = {"height_a": float(a.heights.mean()), "height_b": float(b.heights.mean())}
     gold = _scored_sentences(pair[0])
     ends = numpy.cumsum([len(sentence) for sentence in gold])
     sentence_gaps = numpy.array([x.mean() for x in numpy.split(a.found - b.found, ends[:-1])])
     return {
         "a": pair[0].name,
         "b": pair[1].name,
-        "uas_a": uas_a.value,
-        "uas_b": uas_b.value,
-        "difference": gap.value,
-        "interval": [gap.low, gap.high],
-        "uas_a_low": uas_a.low,
-        "uas_a_high": uas_a.high,
-        "uas_b_low": uas_b.low,
-        "uas_b_high": uas_b.high,
-        "difference_low": gap.low,
-        "difference_high": gap.high,
+        **with_scores(gap | heights),
+        "interval": [gap.get("difference_low"), gap.get("difference_high")],
         "split": "test" if pair[0].test else "dev",
-        "height_a": float(a.heights.mean()),
-        "height_b": float(b.heights.mean()),
         "height_correlation": pearson(a.heights - b.heights, sentence_gaps),
-        "by_layer": list(map(_layer_gap, layers_of(plan), a.by_layer, b.by_layer)),
+        "by_layer": [{"layer": n, **x} for n, x in zip(layers_of(plan), by_layer, strict=True)],
         "by_tag": list(_tag_gaps(gold, a, b)),
         "mix": [a.mix, b.mix],
     }
@@ -136,17 +112,21 @@ def compare_schemes(
     check_output(output, "schemes")
     opened = [(plan.open_treebank(a), plan.open_treebank(b)) for a, b in pairs]
     for pair in opened:
-        _check_pair(*pair)
+        if not pair[0].test:
+            logger.warning("%s has no test file: scoring on its dev data.", pair[0].name)
+        sides = [[*side.training_data()[0], *_scored_sentences(side)] for side in pair]
+        require_same_words(sides, [side.name for side in pair])
     compared, treebanks = [_compare(pair, plan) for pair in opened], flat(opened)
     jobs = flat(jobs_by_seed(plan, treebank) for treebank in treebanks)
+    height_a, height_b, gaps = (
+        numpy.array([Estimate.of(pair, key).value for pair in compared])
+        for key in ("height_a", "height_b", "difference")
+    )
     result: SchemesResult = {
         "study": "schemes",
         **describe(jobs, flat(treebank.test for treebank in treebanks)),
         "pairs": compared,
-        "height_correlation": pearson(
-            numpy.array([each["height_a"] - each["height_b"] for each in compared]),
-            numpy.array([each["difference"] for each in compared]),
-        ),
+        "height_correlation": pearson(height_a - height_b, gaps),
     }
     save_result(output, result, flat(map(_table, compared)))
     return result

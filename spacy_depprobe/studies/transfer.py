@@ -1,23 +1,14 @@
 """Train on every treebank and test on every treebank."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..analysis.measurements import Measurement, Outcome, average, measure
 from ..analysis.results import PREDICTIONS, check_output, save_result
-from ..analysis.schema import (
-    SCORE_NAMES,
-    LeftOut,
-    Matrix,
-    Metric,
-    Rows,
-    Sample,
-    Scores,
-    TransferResult,
-    TransferScores,
-)
+from ..analysis.schema import SCORE_NAMES, Matrix, Sample, Scores, TransferParts, TransferResult
 from ..config.settings import Settings
 from ..model.finding import find_model
 from ..system.errors import DepProbeError, logger
@@ -25,7 +16,7 @@ from ..system.files import write_text
 from ..treebank import Treebank
 from ..treebank.sentence import Sentence
 from ..treebank.writer import as_conllu
-from .describing import ModelFacts, describe, facts_of, training_of
+from .describing import describe, facts_of, training_of
 from .jobs import Job, checksums, jobs_by_seed, joint_job
 from .outcomes import agreement_with, dev_outcome, score_jobs
 from .plan import Plan, flat, grouped_like
@@ -54,9 +45,7 @@ def _sources_and_targets(
     return sources, targets
 
 
-def _saved_models(
-    plan: Plan, sources: Sequence[Treebank], folder: Path
-) -> tuple[Plan, _Systems, list[ModelFacts]]:
+def _saved_models(plan: Plan, sources: Sequence[Treebank], folder: Path) -> tuple[Plan, _Systems]:
     """Jobs for pipelines trained elsewhere, and a plan that reads the encoder as they do."""
     found = [find_model(folder / source.name) for source in sources]
     if plan.seeds[1:] or plan.max_sentences or plan.training_recipe != plan.settings.kind.recipe:
@@ -71,7 +60,7 @@ def _saved_models(
     }
     block = {name: models[0]["settings"][name] for name in own.settings.to_block()}
     settings = Settings.from_block(own.settings.parser, block)
-    return replace(own, settings=settings, max_sentences=plan.max_sentences), systems, models
+    return replace(own, settings=settings, max_sentences=plan.max_sentences), systems
 
 
 def _test(
@@ -102,9 +91,9 @@ def _matrices(cells: Mapping[_Cell, Scores]) -> dict[str, Matrix]:
     return matrices
 
 
-def _scores(cells: Mapping[_Cell, Measurement], metric: Metric) -> TransferScores:
+def _scores(cells: Mapping[_Cell, Measurement], metric: str) -> TransferParts:
     matrices = _matrices({cell: measured.as_row() for cell, measured in cells.items()})
-    found: TransferScores = {}
+    found: TransferParts = {}
     for name in SCORE_NAMES:
         if name in matrices:
             found[name] = matrices[name]
@@ -126,7 +115,7 @@ def _leave_out(call: tuple[Job, Sequence[Job], Treebank]) -> list[Outcome]:
     return on_test + agreement_with(joint, jobs, text)
 
 
-def _leave_each_out(plan: Plan, systems: _Systems, targets: Sequence[Treebank]) -> LeftOut:
+def _leave_each_out(plan: Plan, systems: _Systems, targets: Sequence[Treebank]) -> TransferParts:
     """Each target as if it had no treebank: the joint model of the others, and their ranking."""
     calls = []
     for target in targets:
@@ -152,16 +141,15 @@ def _leave_each_out(plan: Plan, systems: _Systems, targets: Sequence[Treebank]) 
     }
 
 
-def _table(result: TransferResult, metric: Metric) -> Rows:
+def _table(result: TransferResult) -> Iterator[dict[str, str | float | None]]:
     columns: dict[str, Matrix] = {name: result[name] for name in SCORE_NAMES if name in result}
     columns |= {f"{name}_spread": matrix for name, matrix in result.get("spread", {}).items()}
     columns |= {f"angle_{kind}": matrix for kind, matrix in result["angles"].items()}
     columns |= {"lang2vec": result["lang2vec"], "agreement": result.get("agreement", {})}
-    columns |= {f"{metric}_low": result["low"], f"{metric}_high": result["high"]}
-    for source in result["sources"]:
-        for target in result["targets"]:
-            cells = {name: m.get(source, {}).get(target) for name, m in columns.items() if m}
-            yield {"source": source, "target": target, **cells}
+    columns |= {f"{result['metric']}_{end}": result[end] for end in ("low", "high")}
+    for source, target in product(result["sources"], result["targets"]):
+        cells = {name: m.get(source, {}).get(target) for name, m in columns.items() if m}
+        yield {"source": source, "target": target, **cells}
 
 
 def transfer(
@@ -187,12 +175,10 @@ def transfer(
     treebanks = plan.find_treebanks(root, including=sources)
     trainable, targets = _sources_and_targets(treebanks, sources)
     if models is not None:
-        plan, systems, facts = _saved_models(plan, trainable, Path(models))
+        plan, systems = _saved_models(plan, trainable, Path(models))
     else:
         systems = {source.name: jobs_by_seed(plan, source) for source in trainable}
         dev = plan.run_groups("Training", dev_outcome, list(systems.values()))
-        facts = facts_of(flat(systems.values()))
-    jobs = flat(systems.values())
     files = flat(target.files if leave_one_out else target.test for target in targets)
 
     with TemporaryDirectory(prefix=".", dir=output) as scratch:
@@ -201,22 +187,22 @@ def transfer(
         cells = {cell: measured for column, _ in tested for cell, measured in column.items()}
         result: TransferResult = {
             "study": "transfer",
-            **describe(jobs, files, facts),
+            **describe(flat(systems.values()), files),
             "sources": list(systems),
             "targets": [target.name for target in targets],
             **_scores(cells, plan.metric),
             "samples": {t.name: sample for t, (_, sample) in zip(targets, tested, strict=True)},
             "angles": plan.run("Comparing", angles_between, [(systems,)])[0],
             "lang2vec": typological_similarity({t.name: t.language for t in treebanks}),
-            **(_leave_each_out(plan, systems, targets) if leave_one_out else LeftOut()),
+            **(_leave_each_out(plan, systems, targets) if leave_one_out else TransferParts()),
         }
         if models is not None:
             result["models"] = {
-                source: {**training_of(jobs, [model]), "treebanks": model["treebanks"]}
-                for source, model in zip(systems, facts, strict=True)
+                source: {**training_of(jobs), "treebanks": facts_of(jobs)[0]["treebanks"]}
+                for source, jobs in systems.items()
             }
         else:
             on_dev = (measure([by_seed], [])[0].as_mean() for by_seed in dev)
             result["dev"] = dict(zip(systems, on_dev, strict=True))
-        save_result(output, result, _table(result, plan.metric), predictions)
+        save_result(output, result, _table(result), predictions)
     return result

@@ -10,10 +10,9 @@ from support import DEV, ENGLISH, GERMAN, REPOSITORY, SAMPLE, TEST
 
 from spacy_depprobe.analysis.measurements import Estimate
 from spacy_depprobe.report.figures import draw
-from spacy_depprobe.report.latex import as_latex
 from spacy_depprobe.report.summaries import summarise
 from spacy_depprobe.report.summaries.parts import encoder_labels
-from spacy_depprobe.report.tables import Table
+from spacy_depprobe.report.tables import Table, as_latex
 
 V1, SPANISH = REPOSITORY / "tests" / "formats" / "v1", "UD_Spanish-Sample"
 AWKWARD = Table(

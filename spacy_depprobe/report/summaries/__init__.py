@@ -1,7 +1,7 @@
 """What each study found, for the terminal and the page alike."""
 
 from ...analysis.schema import Result
-from . import errors, layers, sources, treebanks
+from . import layers, sources, trees
 from .parts import Summary
 
 __all__ = ["Summary", "summarise"]
@@ -20,15 +20,17 @@ def _findings(result: Result) -> Summary:
         case "encoders":
             return layers.encoders(result)
         case "analyze":
-            return errors.analyze(result)
+            return trees.analyze(result)
         case "schemes":
-            return treebanks.schemes(result)
+            return trees.schemes(result)
         case "stats":
-            return treebanks.stats(result)
+            return trees.stats(result)
 
 
 def summarise(result: Result) -> Summary:
     summary = _findings(result)
+    summary.tables = [table for table in summary.tables if table.rows]
+    summary.details = [table for table in summary.details if table.rows]
     if unfinished := result.get("still_improving"):
         summary.conclusions.append(
             f"{summary.title}: training ended while {unfinished} of the models still improved, "

@@ -172,7 +172,7 @@ def encoders(result: EncodersResult) -> Summary:
     columns = {"encoder": "encoder", "score": f"dev {metric}"}
     columns |= {"spread": "±"} if len(result["seeds"]) > 1 else {}
     columns |= {"layers": "layers", "words_per_second": "words/s", "pieces_per_word": "pieces/word"}
-    rows = ({**row, "millions": row["parameters"] / 1e6} for row in ranking)
+    rows = ({**row, "millions": Estimate.of(row, "parameters").value / 1e6} for row in ranking)
     names = encoder_labels(curves)
     across = "relative_depth" if "relative_depth" in curves[ranking[0]["encoder"]][0] else "layer"
     panel = {metric: lines_of({names[n]: curves[n] for n in curves}, across, result["metric"])}

@@ -12,7 +12,7 @@ METRIC_NAMES = {"las": "LAS", "uas": "UAS", "uuas": "UUAS", "rel_acc": "RelAcc"}
 NO_INTERVALS = "This result has no intervals."
 
 
-@dataclass(frozen=True)
+@dataclass
 class Summary:
     title: str
     tables: list[Table] = field(default_factory=list)

@@ -1,10 +1,9 @@
 """Summaries of ``rank``, ``transfer`` and ``correlate``: which treebank to train on."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from ...analysis.measurements import Estimate
-from ...analysis.schema import METRICS, CorrelateResult, RankResult, TransferResult
+from ...analysis.schema import METRICS, CorrelateResult, RankResult, Record, TransferResult
 from ..charts import Bars, HeatMap, points
 from ..tables import Table, format_cell
 from .parts import METRIC_NAMES, NO_INTERVALS, Summary, treebank_labels
@@ -18,13 +17,14 @@ _DEMONSTRATION = (
 
 def _rank_advice(result: RankResult, measure: str) -> str:
     best, *others = result["ranking"]
-    named = f"{best['source']} ({best['score']:.1f} {measure})"
+    top, *lower = (Estimate.of(row, "score").value for row in result["ranking"])
+    named = f"{best['source']} ({top:.1f} {measure})"
     if not others:
         return f"the only source is {named}."
-    lead = f"{best['score'] - others[0]['score']:.1f} ahead of {others[0]['source']}"
+    lead = f"{top - lower[0]:.1f} ahead of {others[0]['source']}"
     if best["low"] is None:
         return f"{named} is {lead}. {NO_INTERVALS}"
-    if tied := [row["source"] for row in others if row["tied_with_best"]]:
+    if tied := [str(row["source"]) for row in others if row["tied_with_best"]]:
         return f"{named} is {lead}. Not significantly behind it: {', '.join(tied)}."
     return f"train on {named}. It is {lead}, and significantly ahead of every other source."
 
@@ -41,17 +41,6 @@ def rank(result: RankResult) -> Summary:
     )
 
 
-class _Choice(NamedTuple):
-    """The other source that scores highest on a target."""
-
-    target: str
-    own: Estimate | None
-    best: str | None = None
-    top: Estimate | None = None
-    #: How many other sources it is not clear of. None with no rival, or no intervals.
-    tied: int | None = None
-
-
 def _estimates(result: TransferResult) -> dict[str, dict[str, Estimate]]:
     ends = (result.get("low", {}), result.get("high", {}))
     return {
@@ -60,29 +49,28 @@ def _estimates(result: TransferResult) -> dict[str, dict[str, Estimate]]:
     }
 
 
-def _choice(scores: Mapping[str, Mapping[str, Estimate]], target: str) -> _Choice:
+def _best_source(scores: Mapping[str, Mapping[str, Estimate]], target: str) -> Record:
+    """``tied`` is how many others it is not clear of: None with no rival, or no intervals."""
     others = {source: row[target] for source, row in scores.items()}
-    own = others.pop(target, None)
-    if not others:
-        return _Choice(target, own)
-    best = max(others, key=lambda source: others[source].value)
-    top = others.pop(best)
-    tied = sum(not top.is_clear_of(each) for each in others.values())
-    return _Choice(target, own, best, top, tied if others and top.low is not None else None)
+    row: Record = {"target": target, "own": others.pop(target, None)}
+    if others:
+        best = max(others, key=lambda source: others[source].value)
+        row |= {"best": best, "top": (top := others.pop(best))}
+        if others and top.low is not None:
+            row["tied"] = sum(not top.is_clear_of(each) for each in others.values())
+    return row
 
 
-def _transfer_advice(result: TransferResult, choices: list[_Choice]) -> Iterator[str]:
-    means = {
-        "in-language": result.get("in_language_mean"),
-        "zero-shot": result.get("zero_shot_mean"),
-    }
+def _transfer_advice(result: TransferResult, choices: Mapping[str, Record]) -> Iterator[str]:
+    means = {"in-language": result.get("in_language_mean")}
+    means["zero-shot"] = result.get("zero_shot_mean")
     metric, names = result["metric"], treebank_labels(result["targets"])
     found = (f"{format_cell(Estimate.of(x, metric))} {name}" for name, x in means.items() if x)
     yield f"Mean {METRIC_NAMES[metric]} of {result['parser']}: {' and '.join(found)}."
     if len(choices) <= _MOST_TARGETS_ADVISED:
-        if clear := [f"{names[each.target]}: {each.best}" for each in choices if each.tied == 0]:
+        if clear := [f"{names[t]}: {x['best']}" for t, x in choices.items() if x.get("tied") == 0]:
             yield f"The best other source for {'; '.join(clear)}."
-        if tied := [names[each.target] for each in choices if each.tied]:
+        if tied := [names[target] for target, row in choices.items() if row.get("tied")]:
             yield f"For {', '.join(tied)}, the leading sources' intervals overlap."
     if any(name.endswith(_SAMPLE_SUFFIX) for name in names):
         yield _DEMONSTRATION
@@ -96,17 +84,15 @@ def transfer(result: TransferResult) -> Summary:
         rows = [[source, *map(matrix[source].get, targets)] for source in sources]
         return Table(["source ↓  target →", *targets.values()], rows, title)
 
-    choices = [_choice(scores, target) for target in targets]
-    header = ["target", "own treebank", "highest other source", name, "sources that overlap it"]
-    best = Table(header, choices)
-    if joint := result.get("joint"):
-        rows = [(*choice, Estimate.of(joint[choice.target], metric)) for choice in choices]
-        best = Table([*header, "all others together"], rows)
-    summary = Summary(
-        f"Transfer with {result['parser']}",
-        [table(name, result[metric]), best],
-        [" ".join(_transfer_advice(result, choices))],
-    )
+    choices = {target: _best_source(scores, target) for target in targets}
+    columns = {"target": "target", "own": "own treebank", "best": "highest other source"}
+    columns |= {"top": name, "tied": "sources that overlap it"}
+    for target, joint in result.get("joint", {}).items():
+        columns["joint"] = "all others together"
+        choices[target]["joint"] = Estimate.of(joint, metric)
+    tables = [table(name, result[metric]), Table.of(choices.values(), columns)]
+    advice = " ".join(_transfer_advice(result, choices))
+    summary = Summary(f"Transfer with {result['parser']}", tables, [advice])
     title = f"{result['parser']}: test {name}"
     summary.charts[metric] = HeatMap(title, result[metric], sources, targets)
     for target, sample in result.get("samples", {}).items():
@@ -142,4 +128,4 @@ def correlate(result: CorrelateResult) -> Summary:
     ]
     title = f"Predictors of {result['reference']}"
     chart = Bars(title, "τw over all pairs", points(rows, "predictor", "tau"))
-    return Summary(title, [table for table in tables if table.rows], charts={"tau": chart})
+    return Summary(title, tables, charts={"tau": chart})
