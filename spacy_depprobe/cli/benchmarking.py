@@ -12,10 +12,9 @@ from .options import (
     add_command,
     add_json_option,
     add_pipeline_options,
-    count,
     given,
 )
-from .output import print_json, print_tables
+from .output import print_answer
 
 #: A table has those that its rows have.
 _COLUMNS = {"name": "", "task": "task", "scale": "size", "jobs": "jobs", "words": "words"}
@@ -70,27 +69,20 @@ def benchmark(args: Arguments) -> None:
         result = timing.measure_raw_text(file, subject, **size, **given(args, "peer", "beside"))
     else:
         result = timing.measure_speed(file, subject, **size, stock_repeats=args.stock_repeats)
-    if args.json:
-        print_json(result)
-    else:
-        print_tables(list(_tables(result)))
+    print_answer(result, *_tables(result), as_json=args.json)
 
 
 def add_commands(commands: Commands) -> None:
     command = add_command(commands, "benchmark", benchmark)
-    add, add_mode = command.add_argument, command.add_mutually_exclusive_group().add_argument
-    add("input", metavar="FILE", help="CoNLL-U or plain text")
-    add("--lang", metavar="CODE", help="default: from the file's name, or en")
-    add("--words", type=count, metavar="N", help="use about N words, from all over the file")
-    add("--repeats", type=count, metavar="N", help="paired runs (default: 3, or 1 with --corpus)")
-    add("--stock-repeats", type=int, metavar="N", help="run the slow stock pipe in only N of them")
-    add("--peer", metavar="PIPELINE", help="any spaCy pipeline, to time and score beside ours")
-    add(
-        "--beside",
-        nargs="+",
-        choices=PRECISIONS,
-        help="also the pipeline that runs the transformer, at these precisions",
-    )
+    command.option("input", "FILE", "CoNLL-U or plain text")
+    command.option("--lang", "CODE", "default: from the file's name, or en")
+    command.number("--words", "use about N words, from all over the file")
+    command.number("--repeats", "paired runs (default: 3, or 1 with --corpus)")
+    command.option("--stock-repeats", "N", "run the slow stock pipe in only N of them", type=int)
+    command.option("--peer", "PIPELINE", "any spaCy pipeline, to time and score beside ours")
+    beside = "also the pipeline that runs the transformer, at any of %(choices)s"
+    command.option("--beside", "PRECISION", beside, nargs="+", choices=PRECISIONS)
+    add_mode = command.add_mutually_exclusive_group().add_argument
     add_mode("--raw", action="store_true", help="instead, time and score from raw text")
     add_mode("--scaling", action="store_true", help="instead, parse and train at 1× and 10×")
     add_mode("--start-up", action="store_true", help="instead, the time to the first parse")

@@ -127,53 +127,51 @@ def _add_study(
             print_tables(summary.tables, *summary.conclusions)
 
     command = add_command(commands, study.__name__, run)
-    add = command.add_argument
-    add("-o", "--output", required=study is transfer, metavar="DIR", help="write JSON and CSV here")
+    command.option("-o --output", "DIR", "write JSON and CSV here", required=study is transfer)
     options.add_json_option(command)
     if trains:
-        add("--seeds", nargs="+", type=numbers, action=JoinLists, metavar="N", help="default: 41")
-        add("--scheduler", metavar="ADDRESS", help="run the tasks on a Dask cluster")
+        command.option("--seeds", "N", "default: 41", nargs="+", type=numbers, action=JoinLists)
+        command.option("--scheduler", "ADDRESS", "run the tasks on a Dask cluster")
         options.add_model_options(command, default_parser=trains)
     return command
 
 
 def add_commands(commands: Commands) -> None:
     command = _add_study(commands, rank, trains="arcprobe")
-    add = command.add_argument
-    add("target", metavar="TARGET", help="text, CoNLL-U with or without trees, or a treebank")
-    add("--sources", required=True, metavar="ROOT", help="a folder of treebanks")
-    add("--exclude", nargs="+", metavar="NAME", help="source folders to leave out")
-    add("--save-joint", metavar="MODEL_DIR", help="save the ArcProbe trained on all sources")
+    command.option("target", "TARGET", "text, CoNLL-U with or without trees, or a treebank folder")
+    command.option("--sources", "ROOT", "a folder of treebanks", required=True)
+    command.option("--exclude", "NAME", "source folders to leave out", nargs="+")
+    command.option("--save-joint", "MODEL_DIR", "save the ArcProbe trained on all sources")
     options.add_text_options(command)
 
-    add = _add_study(commands, layers, trains="depprobe").add_argument
-    add("treebanks", nargs="+", metavar="TREEBANK")
-    add("--controls", action="store_true", help="add the random-weights twin and a control task")
+    command = _add_study(commands, layers, trains="depprobe")
+    command.option("treebanks", "TREEBANK", nargs="+")
+    command.flag("--controls", "add the random-weights twin and a control task")
 
-    add = _add_study(commands, encoders, trains="depprobe").add_argument
-    add("treebank", metavar="TREEBANK")
-    add("names", nargs="+", metavar="NAME", help="Hugging Face names or folders")
+    command = _add_study(commands, encoders, trains="depprobe")
+    command.option("treebank", "TREEBANK")
+    command.option("names", "NAME", "Hugging Face names or folders", nargs="+")
 
-    add = _add_study(commands, transfer, trains="depprobe").add_argument
-    add("root", metavar="ROOT", help="a folder of treebanks")
-    add("--only", nargs="+", default=[], metavar="NAME", help="train on these folders only")
-    add("--models", metavar="DIR", help="test the trained pipelines DIR/NAME instead of training")
-    add("--save-predictions", action="store_true", help="write each parse as CoNLL-U")
-    add("--leave-one-out", action="store_true", help="also train on all sources but each target")
+    command = _add_study(commands, transfer, trains="depprobe")
+    command.option("root", "ROOT", "a folder of treebanks")
+    command.option("--only", "NAME", "train on these folders only", nargs="+", default=[])
+    command.option("--models", "DIR", "test the trained pipelines DIR/NAME instead of training")
+    command.flag("--save-predictions", "write each parse as CoNLL-U")
+    command.flag("--leave-one-out", "also train on all sources but each target")
 
-    add = _add_study(commands, schemes, trains="dirprobe").add_argument
-    add("treebanks", nargs="+", metavar="A B", help="one or more pairs of treebanks")
+    command = _add_study(commands, schemes, trains="dirprobe")
+    command.option("treebanks", "A B", "one or more pairs of treebanks", nargs="+")
 
-    add = _add_study(commands, correlate).add_argument
-    add("reference", metavar="REFERENCE", help="the full parser's matrix: a transfer result or CSV")
-    add("predictors", nargs="+", metavar="PREDICTOR", help="the same, or a folder of rank results")
-    add("--metric", choices=METRICS, default="las")
-    add("--permutations", type=options.count, metavar="N", help="default: 1999")
+    command = _add_study(commands, correlate)
+    command.option("reference", "REFERENCE", "the full parser's matrix: a transfer result or CSV")
+    command.option("predictors", "PREDICTOR", "the same, or a folder of rank results", nargs="+")
+    command.add_argument("--metric", choices=METRICS, default="las")
+    command.number("--permutations", "for each test of τw", default=1999)
 
-    add = _add_study(commands, analyze).add_argument
-    add("gold", metavar="GOLD")
-    add("predicted", nargs="+", metavar="PREDICTED")
-    add("--keep-subtypes", action="store_true", help="count obl:tmod apart from obl")
+    command = _add_study(commands, analyze)
+    command.option("gold", "GOLD")
+    command.option("predicted", "PREDICTED", nargs="+")
+    command.flag("--keep-subtypes", "count obl:tmod apart from obl")
 
-    _add_study(commands, stats).add_argument("treebanks", nargs="+", metavar="TREEBANK")
-    add_command(commands, "report", report).add_argument("folder", metavar="DIR")
+    _add_study(commands, stats).option("treebanks", "TREEBANK", nargs="+")
+    add_command(commands, "report", report).option("folder", "DIR")
