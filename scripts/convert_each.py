@@ -5,17 +5,24 @@ from pathlib import Path
 
 from depprobe_on import arguments, make_room, treebank_root
 
-from spacy_depprobe.cli import main
-from spacy_depprobe.system.errors import DepProbeError
+from spacy_depprobe.pipeline.conversion import convert_treebanks
+from spacy_depprobe.system.errors import DepProbeError, FileFault
 from spacy_depprobe.treebank.folders import SPLITS, find_treebanks
 
-if __name__ == "__main__":
-    given, corpus = arguments()
-    root = treebank_root(given)
+
+def convert_each(root: Path, corpus: str) -> list[Path]:
     try:
+        return convert_treebanks(root, corpus)
+    except FileFault:
         for treebank in find_treebanks(root):
             for split in SPLITS:
                 make_room(Path(corpus, treebank.name, f"{split}.spacy"), treebank.files)
+        return convert_treebanks(root, corpus)
+
+
+if __name__ == "__main__":
+    treebanks, folder = arguments()
+    try:
+        print(f"Wrote {len(convert_each(treebank_root(treebanks), folder))} files to {folder}.")
     except DepProbeError as error:
         sys.exit(f"error: {error}")
-    sys.exit(main(["convert", str(root), corpus]))

@@ -7,18 +7,15 @@ from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
 from ..system.files import source_name
-from ..system.outputs import Output
+from ..system.outputs import Output, write_all
 from ..treebank import Sentence, find_treebanks, read_conllu
 from ..treebank.reader import require_text
 from .corpus import annotated_doc
 
 
-def _write(sentences: Sequence[Sentence], output: Output) -> Path:
+def _as_docs(sentences: Sequence[Sentence]) -> bytes:
     vocab = Vocab()
-    docs = DocBin(docs=(annotated_doc(vocab, sentence) for sentence in sentences))
-    with output.writing() as partial:
-        partial.write_bytes(docs.to_bytes())
-    return output.path
+    return DocBin(docs=(annotated_doc(vocab, sentence) for sentence in sentences)).to_bytes()
 
 
 def convert_file(source: str | Path, output: str | Path | None = None) -> Path:
@@ -26,23 +23,22 @@ def convert_file(source: str | Path, output: str | Path | None = None) -> Path:
     path = Path(output or Path(source).parent)
     if path.suffix != ".spacy" and not path.is_file():
         path /= Path(source_name(source)).with_suffix(".spacy").name
-    target = Output(path, [source]).check()
+    target = Output(path, [source])
     sentences = list(read_conllu(source))
     require_text((sentence.words for sentence in sentences), source_name(source))
-    return _write(sentences, target)
+    write_all({target: _as_docs(sentences)})
+    return path
 
 
 def convert_treebanks(root: str | Path, output: str | Path) -> list[Path]:
     """``output/NAME/SPLIT.spacy``, with dev data held out where a treebank lacks a split."""
-    written, treebanks = [], find_treebanks(root)
-    targets = {
-        (each, name): Output(Path(output, each.name, f"{name}.spacy"), each.files).check()
-        for each in treebanks
-        for name in ("train", "dev", "test")
-    }
-    for treebank in treebanks:
+    contents = {}
+    for treebank in find_treebanks(root):
         splits = {"test": treebank.read_lines("test")}
         if treebank.is_source:
             splits["train"], splits["dev"] = treebank.split_for_training(treebank.read_lines)
-        written += [_write(s, targets[treebank, name]) for name, s in sorted(splits.items()) if s]
-    return written
+        for name in sorted(name for name in splits if splits[name]):
+            target = Output(Path(output, treebank.name, f"{name}.spacy"), treebank.files)
+            contents[target] = _as_docs(splits[name])
+    write_all(contents)
+    return [target.path for target in contents]

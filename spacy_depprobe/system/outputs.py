@@ -6,7 +6,7 @@ receipt, which says what was written and from what.
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from enum import Enum
@@ -102,15 +102,25 @@ class Output:
         with files.atomic_file(self.path) as partial:
             yield partial
             if new := checksum(partial):
-                self.check()
+                if (old := checksum(self.path)) != new:  # The same bytes are no loss.
+                    self.check()
                 output = relative_to(self.path, self.receipt_file.parent)
-                written = [checksum(self.path), new]
-                receipt = Receipt(output, self._inputs, self.content, self.settings, written)
+                receipt = Receipt(output, self._inputs, self.content, self.settings, [old, new])
                 files.write_json(self.receipt_file, {"record": asdict(receipt)})
 
     def write_text(self, pieces: Iterable[str]) -> None:
         with self.writing() as partial, partial.open("wb") as file:
             file.writelines(files.encoded(pieces, self.path))
+
+
+def write_all(contents: Mapping[Output, bytes]) -> None:
+    """None is written if one is refused. A file that already has its bytes never is."""
+    for output, content in contents.items():
+        if not output.path.is_file() or output.path.read_bytes() != content:
+            output.check()
+    for output, content in contents.items():
+        with output.writing() as partial:
+            partial.write_bytes(content)
 
 
 def relative_to(file: Path, folder: Path) -> str:

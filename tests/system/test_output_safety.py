@@ -29,6 +29,14 @@ def test_convert_replaces_only_its_own_output_of_the_same_input(cli, tmp_path):
     assert output.read_bytes() != first
 
 
+def test_a_file_that_holds_just_what_would_be_written_needs_no_receipt(cli, tmp_path):
+    cli("convert", SAMPLE, tmp_path)
+    for receipt in (receipts := list(tmp_path.glob("*/.*.depprobe"))):
+        receipt.unlink()
+    cli("convert", SAMPLE, tmp_path)
+    assert receipts and all(receipt.exists() for receipt in receipts)
+
+
 def test_converting_a_folder_writes_nothing_if_one_output_is_refused(cli, tmp_path):
     notes = tmp_path / "UD_Spanish-Sample" / "train.spacy"
     notes.parent.mkdir()
