@@ -119,7 +119,7 @@ class _Kinds(Mapping[str, HeadKind]):
         yield from (n for n, head in _outside_by_name().items() if self._parts & {*head.kind.fills})
 
     def __contains__(self, name: object) -> bool:
-        return name in iter(self)
+        return any(name == each for each in self)
 
     def __getitem__(self, name: str) -> HeadKind:
         if name not in self:

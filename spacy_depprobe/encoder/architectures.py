@@ -1,17 +1,20 @@
-"""Building any text model of ``transformers`` with only its lower layers."""
+"""Any text model of ``transformers``: building only its lower layers, and packing it as bytes."""
 
 import copy
+import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import safetensors.torch
+import srsly
 import torch
 
 from ..runtime.tensors import own_random_numbers
 from ..system.errors import DepProbeError
-from .hub import one_line
+from .wordpieces import Vocabulary
 
 if TYPE_CHECKING:
     from transformers import PreTrainedConfig, PreTrainedModel
@@ -43,6 +46,12 @@ def quiet_loading() -> Iterator[None]:
             logging.set_verbosity(verbosity)
             if had_bars:
                 logging.enable_progress_bar()
+
+
+def one_line(error: BaseException) -> str:
+    """All of an error's text, since the hub gives its cause after a blank line."""
+    text = " ".join(str(error).split()) or type(error).__name__
+    return text if len(text) <= 600 else text[:600] + " [...]"
 
 
 @contextmanager
@@ -113,3 +122,26 @@ def untrained(config: "PreTrainedConfig") -> "PreTrainedModel":
             generator = torch.Generator().manual_seed(zlib.crc32(name.encode()))
             parameter.data.normal_(std=0.02, generator=generator)
     return transformer.eval()
+
+
+def pack_transformer(transformer: "PreTrainedModel", vocabulary: Vocabulary) -> bytes:
+    """As a published model's files are, so that any version of ``transformers`` opens it."""
+    with tempfile.TemporaryDirectory() as folder, quiet_loading():
+        transformer.save_pretrained(folder, max_shard_size="1000GB")
+        config = srsly.read_json(Path(folder, "config.json"))
+        state = Path(folder, "model.safetensors").read_bytes()
+    return srsly.msgpack_dumps(
+        {"config": config, "state": state, "tokenizer": vocabulary.to_files()}
+    )
+
+
+def unpack_transformer(data: bytes, name: str) -> tuple["PreTrainedModel", Vocabulary]:
+    with loading(name):
+        from transformers import CONFIG_MAPPING
+
+        parts = srsly.msgpack_loads(data)
+        if parts["state"][:2] == b"PK":
+            raise DepProbeError("its embedded copy is pickled, and is never loaded")
+        config = CONFIG_MAPPING[parts["config"]["model_type"]].from_dict(parts["config"])
+        transformer = pretrained(config, safetensors.torch.load(parts["state"]))
+        return transformer, Vocabulary.from_files(parts["tokenizer"])

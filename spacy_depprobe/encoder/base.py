@@ -1,10 +1,10 @@
 """What every kind of encoder offers: a transformer, its wordpiece table, or a user's files."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from thinc.api import Ops, Optimizer, get_current_ops
+from thinc.api import Ops, get_current_ops
 
 from ..config.settings import TOKENISATION
 from ..runtime.tensors import Floats
@@ -57,6 +57,15 @@ class BaseEncoder(ABC):
         manage_threads()
         reuse_freed_memory()
 
+    @locked
+    def __getstate__(self) -> dict[str, object]:
+        """For `n_process` where it spawns: compiled forms do not pickle, and are made again."""
+        return {name: value for name, value in vars(self).items() if name != "wordpiecer"}
+
+    @property
+    def wordpiecer(self) -> Wordpiecer:
+        raise DepProbeError(f"{self.name} cannot encode running text")
+
     @property
     @abstractmethod
     def checkpoint(self) -> Identity | Checkpoint: ...
@@ -91,27 +100,13 @@ class BaseEncoder(ABC):
 
     def split_text(self, text: str) -> tuple[Words, list[tuple[int, int]]]:
         """The wordpieces of running text, as words for :meth:`encode`, and their spans in it."""
-        raise DepProbeError(f"{self.name} cannot encode running text")
+        return self.wordpiecer.split_text(text)
 
     def count_pieces(self, sentences: Sequence[Words]) -> int:
-        return sum(map(len, sentences))
+        return sum(map(len, sentences if self.reads_files else self.wordpiecer.split(sentences)))
 
     def count_parameters(self, layers: Sequence[int]) -> int:
         return 0
-
-    def begin_update(
-        self, sentences: Sequence[Words], layers: Sequence[int]
-    ) -> tuple[Vectors, Callable[[Vectors], None]]:
-        """Encode with dropout, and return a callback that takes the vectors' gradients."""
-        raise self._is_frozen()
-
-    def finish_update(self, optimizer: Optimizer, scale: float) -> None:
-        """Take a step at ``scale`` times the optimizer's learning rate."""
-        raise self._is_frozen()
-
-    def trainable_weights(self, layers: Sequence[int]) -> dict[tuple[int, str], Floats]:
-        """Views of the weights, under the keys that an optimizer knows them by."""
-        raise self._is_frozen()
 
     def to_bytes(self, layers: Sequence[int]) -> bytes:
         """All that encoding with ``layers`` needs, to embed in a pipeline."""
@@ -120,25 +115,3 @@ class BaseEncoder(ABC):
     def from_bytes(self, data: bytes, *, depth: int) -> None:
         """Take the weights from ``data``, cut from an encoder of ``depth`` layers."""
         raise DepProbeError(f"{self.name} cannot be embedded in a pipeline")
-
-    def _is_frozen(self) -> DepProbeError:
-        return DepProbeError(f"Only a transformer can be fine-tuned, and {self.name} is not one")
-
-
-class WordpieceEncoder(BaseEncoder):
-    """One that has a model's vocabulary, and so takes any words, and running text."""
-
-    @property
-    @abstractmethod
-    def wordpiecer(self) -> Wordpiecer: ...
-
-    @locked
-    def __getstate__(self) -> dict[str, object]:
-        """For `n_process` where it spawns: compiled forms do not pickle, and are made again."""
-        return {name: value for name, value in vars(self).items() if name != "wordpiecer"}
-
-    def split_text(self, text: str) -> tuple[Words, list[tuple[int, int]]]:
-        return self.wordpiecer.split_text(text)
-
-    def count_pieces(self, sentences: Sequence[Words]) -> int:
-        return sum(map(len, self.wordpiecer.split(sentences)))

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy
 
-from ..runtime.padding import PaddedBatch
-from ..runtime.tensors import Ints
+from ..runtime.tensors import Ints, PaddedBatch
 from ..treebank.sentence import Words
 from .wordpieces import Wordpiecer
 

@@ -6,10 +6,8 @@ from typing import TYPE_CHECKING
 import torch
 from torch import Tensor, nn
 
-from ..runtime.linear import FrozenLinear, has_onednn
-from ..runtime.padding import PaddedBatch
-from ..runtime.precisions import DTYPES
-from ..runtime.tensors import to_tensor
+from ..runtime.linear import DTYPES, FrozenLinear, has_onednn
+from ..runtime.tensors import PaddedBatch, to_tensor
 from .architectures import depth_of
 
 if TYPE_CHECKING:

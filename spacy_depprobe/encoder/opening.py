@@ -1,18 +1,21 @@
 """From an encoder's name to the encoder, which those who ask for the same one share."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypedDict, Unpack
+from weakref import WeakKeyDictionary
 
 from ..config.registry import MBERT
 from ..config.settings import TOKENISATION, Settings
+from ..system.locking import Lock
 from .base import TABLE_PREFIX, VECTORS_PREFIX, BaseEncoder
 from .checkpoint import RANDOM_PREFIX
-from .pool import EncoderPool
 from .table import TableEncoder
 from .transformer import TransformerEncoder
 
 #: One for the process, not one for each pipeline: ten languages loaded apart need one transformer.
-_POOL = EncoderPool()
+#: Models own their encoders. This only finds one again, while some model holds it.
+_IN_USE, _LOCK = WeakKeyDictionary[BaseEncoder, object](), Lock()
 
 
 class EncoderOptions(TypedDict, total=False):
@@ -30,6 +33,30 @@ def _kind(name: str) -> type[BaseEncoder]:
     return TableEncoder if name.startswith(TABLE_PREFIX) else TransformerEncoder
 
 
+def _source(name: str) -> object:
+    """A name, or a folder however it is spelt and for as long as its files stay as they are."""
+    bare = name.removeprefix(VECTORS_PREFIX).removeprefix(TABLE_PREFIX).removeprefix(RANDOM_PREFIX)
+    folder = Path(bare).expanduser()
+    if not folder.is_dir():
+        return name
+    files = {(path.name, path.stat().st_ctime_ns) for path in folder.iterdir() if path.is_file()}
+    return name.removesuffix(bare), folder.resolve(), files
+
+
+def _shared(new: BaseEncoder) -> BaseEncoder:
+    """An encoder in use that gives the vectors that ``new`` would, or else ``new``."""
+    how = (_source(new.name), new.precision, new.pooling, new.tokenisation)
+    settings = (how, type(new.ops), new.device)
+    with _LOCK:
+        for encoder, its in list(_IN_USE.items()):
+            # A branch and the commit that it was found to stand for are one revision.
+            found = vars(encoder).get("checkpoint", encoder)
+            if its == settings and new.revision in (encoder.revision, found.revision):
+                return encoder
+        _IN_USE[new] = settings
+        return new
+
+
 def open_encoder(
     name: str, *, shared: bool = True, **options: Unpack[EncoderOptions]
 ) -> BaseEncoder:
@@ -41,7 +68,7 @@ def open_encoder(
     if name.startswith(RANDOM_PREFIX + TABLE_PREFIX):
         name = name.replace(RANDOM_PREFIX + TABLE_PREFIX, TABLE_PREFIX + RANDOM_PREFIX, 1)
     encoder = _kind(name)(name, **options)
-    return _POOL.share(encoder) if shared else encoder
+    return _shared(encoder) if shared else encoder
 
 
 def make_encoder(settings: Settings, *, shared: bool = True) -> BaseEncoder:

@@ -13,25 +13,20 @@ from thinc.api import Optimizer, torch2xp
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-from ..runtime.bert import Bert
-from ..runtime.bert_weights import BERT_TYPES, BertWeights, bert_weights, is_bert
-from ..runtime.padding import PaddedBatch
-from ..runtime.precisions import check_precision
-from ..runtime.tensors import Floats, to_tensor
+from ..runtime.bert import BERT_TYPES, Bert, is_bert
+from ..runtime.linear import check_precision
+from ..runtime.tensors import Floats, PaddedBatch, to_tensor
 from ..system.errors import DepProbeError
 from ..system.files import digest
 from ..system.locking import locked, made_once
 from ..system.timing import stage
 from ..treebank.sentence import Words
-from .architectures import PLAIN_STACKS, depth_of
-from .base import VECTOR_RECIPE, Vectors, WordpieceEncoder
+from .architectures import PLAIN_STACKS, depth_of, one_line, pack_transformer, unpack_transformer
+from .base import VECTOR_RECIPE, BaseEncoder, Vectors
 from .checkpoint import Checkpoint
-from .embedded import pack_transformer, unpack_transformer
-from .hub import one_line
 from .layout import Layout, lay_out
 from .module_runner import ModuleRunner, with_frozen_linears
-from .vocabulary import Vocabulary
-from .wordpieces import Wordpiecer
+from .wordpieces import Vocabulary, Wordpiecer
 
 if TYPE_CHECKING:
     from transformers import PreTrainedConfig, PreTrainedModel
@@ -42,7 +37,7 @@ Runner = Callable[[PaddedBatch], list[Tensor]]
 _USUAL_POSITIONS = 512
 
 
-class TransformerEncoder(WordpieceEncoder):
+class TransformerEncoder(BaseEncoder):
     """Loads only as deep as the highest layer asked for. Each call uses all of torch's threads."""
 
     is_worth_storing = True
@@ -135,6 +130,7 @@ class TransformerEncoder(WordpieceEncoder):
     def begin_update(
         self, sentences: Sequence[Words], layers: Sequence[int]
     ) -> tuple[Vectors, Callable[[Vectors], None]]:
+        """Encode with dropout, and return a callback that takes the vectors' gradients."""
         if self.precision != "float32":
             raise DepProbeError(f"Fine-tuning needs float32 precision, not {self.precision}")
         runner = ModuleRunner(self.load(layers).train(), self.precision, self.depth)
@@ -147,6 +143,7 @@ class TransformerEncoder(WordpieceEncoder):
 
     @locked
     def finish_update(self, optimizer: Optimizer, scale: float) -> None:
+        """Take a step at ``scale`` times the optimizer's learning rate."""
         for name, weight in self.module.named_parameters() if self.module else ():
             if weight.grad is not None:
                 arrays = torch2xp(weight.data), torch2xp(weight.grad)
@@ -156,6 +153,7 @@ class TransformerEncoder(WordpieceEncoder):
 
     @locked
     def trainable_weights(self, layers: Sequence[int]) -> dict[tuple[int, str], Floats]:
+        """Views of the weights, under the keys that an optimizer knows them by."""
         self._runner = None  # The caller may write to them.
         weights = self.load(layers).named_parameters()
         return {(id(self), name): torch2xp(weight.data) for name, weight in weights}
@@ -178,7 +176,7 @@ class TransformerEncoder(WordpieceEncoder):
 
     def _frozen_runner(self, depth: int) -> Runner:
         if is_bert(self.config):
-            return Bert(self._bert_weights(depth), self.precision)
+            return self._bert(depth)
         if self.precision == "int8":
             raise DepProbeError(
                 f"int8 works with GELU encoders of the types {', '.join(BERT_TYPES)}, "
@@ -187,14 +185,18 @@ class TransformerEncoder(WordpieceEncoder):
         module = with_frozen_linears(self.load([depth]).eval(), self.precision)
         return ModuleRunner(module, self.precision, self.depth)
 
-    def _bert_weights(self, depth: int) -> BertWeights:
+    def _bert(self, depth: int) -> Bert:
+        kind, shape = Bert, (self.config, depth, self.device, self.precision)
+        if self.precision == "int8":
+            from ..runtime.int8 import Int8Bert  # It needs an extra.
+
+            kind = Int8Bert
         # A module's weights may have been changed, and are then not those of the file.
         if self.module is None and not self.checkpoint.is_random:
             # The loader of `transformers` reads other files, and says what is wrong with this one.
             with suppress(KeyError, OSError, SafetensorError):
-                tensors = load_file(self.checkpoint.folder / "model.safetensors")
-                return bert_weights(tensors, self.config, depth, self.device)
-        return bert_weights(self.load([depth]).state_dict(), self.config, depth, self.device)
+                return kind(load_file(self.checkpoint.folder / "model.safetensors"), *shape)
+        return kind(self.load([depth]).state_dict(), *shape)
 
     def _load_up_to(self, layer: int) -> "PreTrainedModel":
         spare = self.config.model_type not in PLAIN_STACKS

@@ -1,22 +1,52 @@
 """Splitting words, or running text, into wordpieces."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain, repeat
 from operator import contains
+
+from tokenizers import Tokenizer
 
 from ..config.settings import TOKENISATION
 from ..system.errors import logger
 from ..treebank.characters import composed
 from ..treebank.sentence import Words
 from .equivalents import PlainEquivalents, composed_characters
-from .vocabulary import Vocabulary
 
+SPECIAL_TOKENS = ("unk_token", "pad_token", "bos_token", "eos_token")
 _UNKNOWN_SHARE, _UNKNOWN_AFTER_WORDS = 0.2, 20
 #: A wordpiece passed as a word: a tab, which no form starts with, and its id.
 _PIECE = re.compile(r"\t[0-9]{1,9}")
 #: The pieces of a word whose mean is its vector.
 POOLED_PIECES = {"mean": slice(None), "first": slice(1), "last": slice(-1, None)}
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """A fast tokenizer, in a form that is saved and opened without ``transformers``."""
+
+    tokenizer: Tokenizer
+    max_length: int
+    #: For those of :data:`SPECIAL_TOKENS` that it has.
+    special_ids: Mapping[str, int]
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> "Vocabulary":
+        tokenizer = Tokenizer.from_buffer(files["tokenizer.json"])
+        config = json.loads(files["tokenizer_config.json"])
+        ids = {key: tokenizer.token_to_id(config[key]) for key in SPECIAL_TOKENS if config.get(key)}
+        special = {key: piece for key, piece in ids.items() if piece is not None}
+        return cls(tokenizer, int(config["model_max_length"]), special)
+
+    def to_files(self) -> dict[str, bytes]:
+        tokens = {key: self.tokenizer.id_to_token(piece) for key, piece in self.special_ids.items()}
+        config = {"model_max_length": self.max_length, **tokens}
+        return {
+            "tokenizer.json": self.tokenizer.to_str().encode(),
+            "tokenizer_config.json": json.dumps(config).encode(),
+        }
 
 
 class Wordpiecer:

@@ -12,6 +12,7 @@ from ..config.registry import head_class
 from ..config.settings import Settings
 from ..encoder.base import BaseEncoder, Vectors
 from ..encoder.opening import EncoderRecord, make_encoder
+from ..encoder.transformer import TransformerEncoder
 from ..heads import Batch, Dropout, Head, HeadSpec, Parser
 from ..system.errors import DepProbeError
 from ..system.timing import stage
@@ -109,6 +110,12 @@ class ParsingModel:
     def fine_tunes(self) -> bool:
         return bool(self.head.spec.options.get("fine_tune"))
 
+    @property
+    def tuned_encoder(self) -> TransformerEncoder:
+        if isinstance(encoder := self.encoder, TransformerEncoder):
+            return encoder
+        raise DepProbeError(f"Only a transformer can be fine-tuned, and {encoder.name} is not one")
+
     def extend(self, sentences: Sequence[Sentence], *, keep_subtypes: bool | None = None) -> None:
         """Make room for the labels, tags and rules of more data, keeping what the weights know.
 
@@ -167,7 +174,7 @@ class ParsingModel:
         self.measure_layers(words, source)  # For a loop that has only its batches to show.
         if not self.fine_tunes:
             return self.head.learn(self.batch(sentences, source), dropout)
-        vectors, backprop = self.encoder.begin_update(words, self.layers)
+        vectors, backprop = self.tuned_encoder.begin_update(words, self.layers)
         batch = Batch(self.head.ops, sentences, vectors)
         batch.gradients = {}
         loss = self.head.learn(batch, dropout)
@@ -187,7 +194,7 @@ class ParsingModel:
             holder.set_param(name, weight)
         self.head.update_rows(optimizer, scale)
         if self.fine_tunes:
-            self.encoder.finish_update(optimizer, scale * ENCODER_RATE)
+            self.tuned_encoder.finish_update(optimizer, scale * ENCODER_RATE)
 
     def loss(self, sentences: Sequence[Sentence], source: VectorSource) -> float:
         """The loss without dropout. Chunks are in file order, like training's mixed batches."""

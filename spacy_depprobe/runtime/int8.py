@@ -12,9 +12,8 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from ..system.errors import missing_extra
-from .bert_weights import Affine, BertWeights
-from .padding import PaddedBatch
-from .tensors import Floats
+from .bert import Affine, Bert, Block
+from .tensors import Floats, PaddedBatch
 
 try:
     import onnxruntime
@@ -93,9 +92,9 @@ def _spread(norm: Affine) -> Floats:
     return numpy.sqrt(numpy.hypot(norm.weight.numpy(), norm.bias.numpy())).clip(min=0.1)
 
 
-def _onnx_model(model: BertWeights) -> bytes:
+def _onnx_model(model: Bert, blocks: list[Block]) -> bytes:
     graph, states, norm, outputs = _Graph(), "embeddings", model.norm, []
-    for block in model.blocks:
+    for block in blocks:
         views = [block.query, block.key, block.value]
         biases = graph.constant(torch.cat([view.bias for view in views]).numpy())
         attended = graph.node(
@@ -123,21 +122,21 @@ def _onnx_model(model: BertWeights) -> bytes:
     ).SerializeToString()
 
 
-class Int8Blocks:
-    def __init__(self, model: BertWeights) -> None:
-        self._model = model
+class Int8Bert(Bert):
+    def prepare(self, blocks: list[Block], precision: str) -> None:
+        self._weights = blocks
         #: By number of threads. A forked child has one, and must neither use nor close the
         #: session of a parent that had more.
         self._sessions: dict[int, onnxruntime.InferenceSession] = {}
 
-    def __call__(self, embeddings: Tensor, batch: PaddedBatch) -> list[Tensor]:
+    def run_blocks(self, embeddings: Tensor, batch: PaddedBatch) -> list[Tensor]:
         if (threads := torch.get_num_threads()) not in self._sessions:
             options = onnxruntime.SessionOptions()
             options.intra_op_num_threads = threads
             options.enable_mem_pattern = False  # No two batches have one shape.
             options.add_session_config_entry("session.force_spinning_stop", "1")
             self._sessions[threads] = onnxruntime.InferenceSession(
-                _onnx_model(self._model), options, providers=["CPUExecutionProvider"]
+                _onnx_model(self, self._weights), options, providers=["CPUExecutionProvider"]
             )
         inputs = {"embeddings": embeddings.numpy(), "lengths": batch.lengths.astype(numpy.int32)}
-        return list(map(torch.from_numpy, self._sessions[threads].run(None, inputs)))
+        return [embeddings, *map(torch.from_numpy, self._sessions[threads].run(None, inputs))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy
 import torch
@@ -39,3 +40,17 @@ def seeded(rng: numpy.random.Generator, device: torch.device) -> Iterator[None]:
     with own_random_numbers(device):
         torch.manual_seed(int(rng.integers(2**31)))
         yield
+
+
+@dataclass(frozen=True)
+class PaddedBatch:
+    ids: Ints
+    lengths: Ints
+
+    @property
+    def mask(self) -> NDArray[numpy.bool_]:
+        return numpy.arange(self.ids.shape[1]) < self.lengths[:, None]
+
+    @property
+    def is_padded(self) -> bool:
+        return bool(self.lengths.min() < self.ids.shape[1])

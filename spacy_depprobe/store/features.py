@@ -18,8 +18,7 @@ from ..system.locking import Lock, locked
 from ..system.progress import progress_bar
 from ..treebank.chunks import chunks_by_length
 from ..treebank.sentence import Words
-from .layer import StoredLayer
-from .shards import FLOAT16, read_entries, sentence_key, write_shard
+from .shards import FLOAT16, StoredLayer, read_entries, sentence_key, write_shard
 
 _SHARD_WORDS = 4096
 #: torch copies this much on one thread. Once woken, its others spin and slow numpy's products.

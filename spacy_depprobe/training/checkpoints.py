@@ -144,7 +144,7 @@ class TrainingState:
         holder = self.model.head.holder
         weights = {(holder.id, name): holder.get_param(name) for name in holder.param_names}
         if self.model.fine_tunes:
-            weights |= self.model.encoder.trainable_weights(self.model.layers)
+            weights |= self.model.tuned_encoder.trainable_weights(self.model.layers)
         return weights
 
     def _encoder_rng(self) -> torch.Generator:

@@ -17,7 +17,7 @@ from support import DEPTH, FAMILIES, TRAIN, WINDOW, make_encoder
 from spacy_depprobe.encoder.layout import windows
 from spacy_depprobe.encoder.opening import open_encoder
 from spacy_depprobe.encoder.transformer import TransformerEncoder
-from spacy_depprobe.runtime import precisions
+from spacy_depprobe.runtime import linear
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import read_sentences
 
@@ -190,7 +190,7 @@ def test_pooling_can_take_one_piece(tiny, prefix, pooling, piece):
     assert other.fingerprint != mean.fingerprint
 
 
-@pytest.mark.skipif(not precisions.cpu_has_bfloat16(), reason="this CPU has no bfloat16")
+@pytest.mark.skipif(not linear.cpu_has_bfloat16(), reason="this CPU has no bfloat16")
 def test_bfloat16_is_close_to_float32(family):
     exact, half = (
         TransformerEncoder(family, precision=p).encode(SENTENCES, [2])[2]
@@ -201,7 +201,7 @@ def test_bfloat16_is_close_to_float32(family):
 
 
 def test_bfloat16_is_refused_where_it_would_be_slower(tiny, monkeypatch):
-    monkeypatch.setattr(precisions, "cpu_has_bfloat16", lambda: False)
+    monkeypatch.setattr(linear, "cpu_has_bfloat16", lambda: False)
     with pytest.raises(DepProbeError, match="AVX-512 BF16"):
         TransformerEncoder(tiny, precision="bfloat16")
 

@@ -6,8 +6,7 @@ from support import ENGLISH, TEST, TRAIN, make_encoder
 
 from spacy_depprobe.encoder import table
 from spacy_depprobe.encoder.checkpoint import Checkpoint
-from spacy_depprobe.encoder.reduced_table import principal_components
-from spacy_depprobe.encoder.table import TableEncoder
+from spacy_depprobe.encoder.table import TableEncoder, principal_components
 from spacy_depprobe.encoder.transformer import TransformerEncoder
 from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.system.errors import DepProbeError

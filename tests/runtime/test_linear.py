@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from spacy_depprobe.runtime import linear, precisions
+from spacy_depprobe.runtime import linear
 
 
 @pytest.fixture(autouse=True)
@@ -36,4 +36,4 @@ def test_products_are_right_whatever_becomes_of_torchs_private_ones(private, gel
 def test_bfloat16_is_found_by_torchs_public_function(has_it, monkeypatch):
     monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported", raising=False)
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_it})
-    assert precisions.cpu_has_bfloat16() is has_it
+    assert linear.cpu_has_bfloat16() is has_it

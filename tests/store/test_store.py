@@ -13,7 +13,7 @@ from support import ENGLISH, TRAIN, make_encoder
 
 from spacy_depprobe.encoder.transformer import TransformerEncoder
 from spacy_depprobe.store import features as store_module
-from spacy_depprobe.store import layer
+from spacy_depprobe.store import shards
 from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import read_sentences
@@ -78,8 +78,8 @@ def test_values_of_any_size_keep_their_precision(tiny, monkeypatch, scale):
 
 
 def test_filling_the_store_reads_each_table_once(tiny, monkeypatch):
-    read, read_table = [], layer.read_table
-    monkeypatch.setattr(layer, "read_table", lambda p, **k: read.append(p) or read_table(p, **k))
+    read, read_table = [], shards.read_table
+    monkeypatch.setattr(shards, "read_table", lambda p, **k: read.append(p) or read_table(p, **k))
     monkeypatch.setattr(store_module, "_SHARD_WORDS", 1)
     store = FeatureStore(TransformerEncoder(tiny))
     store.require(SENTENCES[5:], [1])
