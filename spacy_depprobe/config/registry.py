@@ -104,7 +104,7 @@ def _outside_by_name() -> dict[str, type["Head"]]:
     classes: dict[str, type[Head]] = {}
     for head in outside_heads():
         if head.kind.name in _MODULES or classes.setdefault(head.kind.name, head) is not head:
-            logger.warning("Leaving out the head %s: its name is taken.", head.kind.name)
+            logger.warning("Leaving out another package's head: %r is taken.", head.kind.name)
     return classes
 
 
