@@ -305,7 +305,7 @@ def _annotating(name: str) -> Iterator[tuple[str, Any]]:
 
 
 def selecting() -> Rows:
-    yield ["Treebank", "", "500 words", "1,000", "2,000", "4,000", "Mean"]
+    yield ["Treebank", "Measure", "500 words", "1,000", "2,000", "4,000", "Mean"]
     for name, ways in _annotating("selecting"):
         means = {
             way: numpy.mean([[(r["words"], r["las"]) for r in seed[1:]] for seed in seeds], 0).T
