@@ -9,7 +9,7 @@ import numpy
 
 from ..system.errors import DepProbeError, logger
 from . import correlation
-from .correlation import Values, pearson, shuffled_taus, two_sided_p, weighted_tau
+from .correlation import Values, pearson, weighted_tau
 from .matrices import files_in, read_matrices
 from .results import check_output, header, save_result
 from .schema import METRICS, CorrelateResult, Matrix, Record
@@ -42,11 +42,10 @@ def _assess(name: str, predictor: Matrix, reference: Matrix, count: int) -> _Ass
         message = "Leaving out %s: it needs three pairs in common, with scores that vary."
         logger.warning(message, name)
         return None
-    tau = weighted_tau(x, y)
+    tau, null = weighted_tau(x, y), correlation.shuffled_taus(x, y, count, rng)
     row: Record = {"predictor": name, "pairs": len(cells), "rho": linear["rho"]}
-    row |= {"rho_p": linear["p"], "tau": tau}
-    row["tau_p"] = two_sided_p(tau, shuffled_taus(x, y, count, rng))
-    targets, picks, shuffled = {}, {}, []
+    row |= {"rho_p": linear["p"], "tau": tau, "tau_p": correlation.two_sided_p(tau, null)}
+    targets, picks, nulls = {}, {}, []
     for target in sorted({target for _, target in cells}):
         # A user chooses among the other languages' treebanks, so the diagonal is left out.
         own = [cell for cell in cells if cell[1] == target and cell[0] != target]
@@ -54,23 +53,20 @@ def _assess(name: str, predictor: Matrix, reference: Matrix, count: int) -> _Ass
         if linear := pearson(x, y):
             picks[target], lost = own[x.argmax()][0], float(y.max() - y[x.argmax()])
             targets[target] = {"rho": linear["rho"], "tau": weighted_tau(x, y), "lost": lost}
-            shuffled.append(shuffled_taus(x, y, count, rng))
+            nulls.append(correlation.shuffled_taus(x, y, count, rng))
     row["targets"] = {target: {**targets[target], "pick": pick} for target, pick in picks.items()}
+    taus = {target: each["tau"] for target, each in targets.items()}
     if targets:
-        means = {
-            key: fmean(each[key] for each in targets.values()) for key in ("rho", "tau", "lost")
-        }
-        row |= {f"target_{key}": mean for key, mean in means.items()}
-        row["target_tau_p"] = two_sided_p(means["tau"], numpy.mean(shuffled, axis=0))
-    return _Assessed(row, predictor, {target: each["tau"] for target, each in targets.items()})
+        for key in ("rho", "tau", "lost"):
+            row[f"target_{key}"] = fmean(each[key] for each in targets.values())
+        row["target_tau_p"] = correlation.two_sided_p(fmean(taus.values()), numpy.mean(nulls, 0))
+    return _Assessed(row, predictor, taus)
 
 
 def _compare(first: _Assessed, second: _Assessed, reference: Matrix, count: int) -> Record:
     three = first.matrix, second.matrix, reference
     a, b, y = _values(_cells(*three), *three)
-    gaps = [
-        tau - second.taus[target] for target, tau in first.taus.items() if target in second.taus
-    ]
+    gaps = [tau - second.taus[name] for name, tau in first.taus.items() if name in second.taus]
     usable, rng = correlation.can_correlate(a, b, y), numpy.random.default_rng(0)
     return {
         "a": first.row["predictor"],

@@ -59,8 +59,10 @@ def _score(systems: Sequence[Sequence[Job]], treebank: Treebank) -> _Scheme:
 
 
 def _gap(a: Measurement, b: Measurement) -> Scores:
-    sides = {"uas_a": a, "uas_b": b, "difference": a - b}.items()
-    return {k: x for name, side in sides for k, x in side.estimate("uas").as_scores(name).items()}
+    gap: Scores = {}
+    for name, measured in {"uas_a": a, "uas_b": b, "difference": a - b}.items():
+        gap |= measured.estimate("uas").as_scores(name)
+    return gap
 
 
 def _tag_gaps(gold: Sequence[Sentence], a: _Scheme, b: _Scheme) -> Iterator[Record]:

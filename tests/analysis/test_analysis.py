@@ -129,6 +129,22 @@ def test_analyze_on_a_worked_example(tmp_path):
     assert result["tests"][0]["p"] < 0.01
 
 
+@pytest.mark.parametrize(
+    ("second", "found"),
+    [
+        ([[("Dogs", 2, "nsubj"), ("howl", 0, "root")]], r"'howl' \(.*guess, line 5"),
+        ([[("Dogs", 0, "root")]], r"the sentence's end \(.*guess, line 4"),
+        ([], "no sentence"),
+    ],
+)
+def test_analyze_names_the_first_difference_in_words(tmp_path, second, found):
+    first = [("Dogs", 2, "nsubj"), ("bark", 0, "root")]
+    (tmp_path / "gold").write_text(conllu(first, first))
+    (tmp_path / "guess").write_text(conllu(first, *second))
+    with pytest.raises(DepProbeError, match=f"at sentence 2, .*gold, line .* the other {found}"):
+        analyze(tmp_path / "gold", [tmp_path / "guess"])
+
+
 def test_stats(cli, tmp_path):
     rows = [("NOUN", 3), ("AUX", 3), ("VERB", 0), ("ADP", 5), ("NOUN", 3)]
     lines = (

@@ -6,7 +6,7 @@ import os
 import pytest
 from support import TEST
 
-from spacy_depprobe.benchmark import limit, runs, scaling, speed
+from spacy_depprobe.benchmark import limit, runs, scaling, speed, start_up
 from spacy_depprobe.treebank import read_sentences
 
 
@@ -44,6 +44,18 @@ def test_each_task_is_run_on_ten_times_the_words(benchmark):
     small, large = result["runs"]
     assert (small["words"], large["words"]) == (100, 1000)
     assert result["ratios"]["seconds"] == large["seconds"] / small["seconds"]
+
+
+def test_each_kind_of_result_is_shown_as_a_table(benchmark, cli, model, monkeypatch):
+    monkeypatch.setattr(start_up, "_run", lambda code: runs.Run({"seconds": 1 + ("load" in code)}))
+    for options, words in (
+        (["--stock-repeats", 0], ["words/s", "component", "limit", "float32", "decoding"]),
+        (["--raw"], ["words/s", "component", "LAS", "threads", "% of time"]),
+        (["--corpus", "pipe", "--words", 20], ["jobs", "200", "peak MB"]),
+        (["--start-up"], ["ratio: 2.00", "blank", "component", "median"]),
+    ):
+        shown = cli("benchmark", TEST, "-m", model, "--repeats", 1, *options).out
+        assert [word for word in words if word not in shown] == []
 
 
 def test_runs_take_turns():
