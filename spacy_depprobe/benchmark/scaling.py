@@ -23,7 +23,7 @@ from ..pipeline.training import train_pipeline
 from ..system.errors import DepProbeError
 from ..system.files import read_lines, write_text
 from ..system.progress import progress_bar
-from ..system.threads import children_on_one_thread
+from ..system.resources import children_on_one_thread
 from ..treebank import read_conllu
 from ..treebank.chunks import chunked
 from ..treebank.text import running_text

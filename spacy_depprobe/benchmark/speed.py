@@ -22,7 +22,7 @@ from ..pipeline.read_doc import exported
 from ..scoring.aligned import score_sentences
 from ..system.device import torch_device, use_device
 from ..system.errors import DepProbeError
-from ..system.threads import children_on_one_thread
+from ..system.resources import children_on_one_thread
 from ..treebank.sentence import Sentence, Words
 from ..treebank.text import running_text
 from .limit import at_the_limit, describe_hardware, operations_per_piece

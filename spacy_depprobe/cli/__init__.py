@@ -12,16 +12,7 @@ from collections.abc import Sequence
 from .. import __version__
 from ..system.errors import DepProbeError, logger
 from ..system.files import writing_to
-from . import (
-    annotating,
-    benchmarking,
-    distilling,
-    embedding,
-    inspecting,
-    parsing,
-    studying,
-    training,
-)
+from . import annotating, benchmarking, embedding, inspecting, parsing, studying, training
 from .options import Command
 
 _INTERRUPTED, _BROKEN_PIPE = 130, 141
@@ -49,8 +40,7 @@ def build_parser() -> Command:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    using = (parsing, inspecting, training, annotating, distilling, embedding)
-    for module in (*using, studying, benchmarking):
+    for module in (parsing, inspecting, training, annotating, embedding, studying, benchmarking):
         module.add_commands(commands)
     return parser
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..config.settings import FOLDS, POOL_WORDS
 from ..report.tables import Table, printable
+from ..system.device import use_device
 from ..system.errors import DepProbeError, logger
 from ..system.files import read_lines
 from ..system.outputs import Output
@@ -15,13 +16,11 @@ from .options import (
     Arguments,
     Commands,
     add_command,
-    add_json_option,
-    add_model_options,
     fold_count,
 )
 from .output import print_answer
 from .parsing import add_parsing_options, job_for, open_files, write
-from .training import job_from
+from .training import add_job_options, job_from
 
 
 def select(args: Arguments) -> None:
@@ -75,7 +74,6 @@ def check(args: Arguments) -> None:
     _require_sound_files(files)
     from ..annotation import find_suspects
     from ..report.suspects import suspect_record, suspects_page
-    from ..system.device import use_device
 
     use_device(args.gpu_id)
     job = job_from(args)
@@ -109,6 +107,4 @@ def add_commands(commands: Commands) -> None:
     command.option("--folds", "K", f"default: {FOLDS}", type=fold_count, default=FOLDS)
     command.option("--init-from", "WEIGHTS", "weights that never saw these trees", nargs=1)
     command.option("--lang", "CODE", "default: from the file names")
-    command.option("--seed", "N", "default: 41", type=int)
-    add_model_options(command, default_parser="arcprobe")
-    add_json_option(command)
+    add_job_options(command, "arcprobe")

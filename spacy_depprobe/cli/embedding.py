@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ..config.settings import MAX_SENTENCE_WORDS, Settings
+from ..system.device import use_device
 from ..system.errors import DepProbeError, logger
 from ..system.outputs import Output
 from ..treebank import find_treebanks
@@ -32,7 +33,6 @@ def embed(args: Arguments) -> None:
     from ..encoder.opening import make_encoder
     from ..store.exporting import write_vectors
     from ..store.features import require_space
-    from ..system.device import use_device
 
     sources: dict[Path, Path] = {}
     for path in (path for name in args.inputs for path in _files(Path(name))):

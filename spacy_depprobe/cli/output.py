@@ -10,7 +10,7 @@ def print_json(value: object) -> None:
     print(json.dumps(value, ensure_ascii=False, indent=1))
 
 
-def print_table(table: Table) -> None:
+def _print_table(table: Table) -> None:
     rows = [
         [printable(format_cell(cell, table.decimals)) for cell in row]
         for row in (table.header, *table.rows)
@@ -27,7 +27,7 @@ def print_tables(tables: Sequence[Table], *conclusions: str) -> None:
     for index, table in enumerate(tables):
         if index:
             print()
-        print_table(table)
+        _print_table(table)
     for conclusion in filter(None, conclusions):
         print(f"\n{printable(conclusion)}")
 

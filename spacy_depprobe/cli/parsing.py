@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from .. import __version__
 from ..corpora.formats import RECORD_READERS
+from ..system.device import use_device
 from ..system.errors import DepProbeError, logger
 from ..system.files import checksum, digest, writing_to
 from ..system.outputs import Output
@@ -38,7 +39,6 @@ def _open_parser(args: Arguments, language: str) -> "TextParser":
     from ..model.finding import find_language, find_model
     from ..pipeline.opening import open_pipeline, parser_alone
     from ..pipeline.text_parser import spacy_split, text_parser
-    from ..system.device import use_device
 
     use_device(args.gpu_id)
     overrides = given(args, "encoder", "precision", "max_sentence_words")

@@ -18,8 +18,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..system.cluster import connect, on_worker
 from ..system.errors import DepProbeError, logger
-from ..system.limits import usable_cores, usable_memory
-from ..system.threads import children_on_one_thread
+from ..system.resources import children_on_one_thread, usable_cores, usable_memory
 
 if TYPE_CHECKING:
     from ..parsing.parser import TextParser

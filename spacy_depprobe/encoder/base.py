@@ -11,8 +11,7 @@ from ..runtime.tensors import Floats
 from ..system.device import torch_device
 from ..system.errors import DepProbeError
 from ..system.locking import Lock, locked
-from ..system.memory import reuse_freed_memory
-from ..system.threads import manage_threads
+from ..system.resources import manage_threads, reuse_freed_memory
 from ..treebank.sentence import Words
 from .checkpoint import Checkpoint
 from .wordpieces import Wordpiecer

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from ..config.recipes import Recipe
 from ..runtime.tensors import seeded, to_tensor
 from ..system.device import torch_device
-from ..system.threads import manage_threads
+from ..system.resources import manage_threads
 from ..treebank.sentence import Sentence
 from .base import Backprop, Head, HeadSpec, Weights
 from .batch import Batch, Dropout, Ints

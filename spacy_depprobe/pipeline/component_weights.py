@@ -19,7 +19,7 @@ from ..store.features import FeatureStore
 from ..system.errors import DepProbeError
 from ..system.files import atomic_file
 from ..system.locking import Lock
-from ..system.threads import manage_threads
+from ..system.resources import manage_threads
 from ..treebank.labels import ROOT
 from ..treebank.languages import GENERAL
 from ..weights import WEIGHTS_FILE

@@ -22,7 +22,7 @@ from ..parsing.splitting import Splitter
 from ..system.errors import DepProbeError
 from ..system.files import atomic_file
 from ..system.locking import Lock, made_once
-from ..system.threads import manage_threads
+from ..system.resources import manage_threads
 from ..system.timing import stage
 from ..treebank.sentence import Words
 from ..treebank.text import TokenSpan

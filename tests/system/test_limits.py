@@ -3,7 +3,7 @@ import os
 import pytest
 
 from spacy_depprobe.corpora.workers import default_jobs
-from spacy_depprobe.system import limits
+from spacy_depprobe.system import resources
 
 GB = 10**9
 V2, V1 = "0::/jobs/ours", "4:memory:/docker/ours\n2:cpu,cpuacct:/docker/ours"
@@ -13,10 +13,10 @@ V2, V1 = "0::/jobs/ours", "4:memory:/docker/ours\n2:cpu,cpuacct:/docker/ours"
 def container(tmp_path, monkeypatch):
     """A machine of 64 cores and 500 GB, whose control groups have these files."""
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
-    memory = limits.psutil.virtual_memory()._replace(available=500 * GB)
-    monkeypatch.setattr(limits.psutil, "virtual_memory", lambda: memory)
-    monkeypatch.setattr(limits, "_GROUPS", tmp_path)
-    monkeypatch.setattr(limits, "_MEMBERSHIPS", tmp_path / "memberships")
+    memory = resources.psutil.virtual_memory()._replace(available=500 * GB)
+    monkeypatch.setattr(resources.psutil, "virtual_memory", lambda: memory)
+    monkeypatch.setattr(resources, "_GROUPS", tmp_path)
+    monkeypatch.setattr(resources, "_MEMBERSHIPS", tmp_path / "memberships")
 
     def write(memberships, files):
         for name, text in {"memberships": memberships, **files}.items():

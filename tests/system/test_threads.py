@@ -42,11 +42,11 @@ assert os.waitstatus_to_exitcode(os.wait()[1]) == 3
 CONTAINER = """
 import sys, threadpoolctl, torch
 from spacy_depprobe.encoder.opening import open_encoder
-from spacy_depprobe.system import threads
+from spacy_depprobe.system import resources
 
 torch.set_num_threads(4)
 threadpoolctl.threadpool_limits(4, "blas")
-threads.usable_cores = lambda: 1
+resources.usable_cores = lambda: 1
 open_encoder(sys.argv[1])
 assert torch.get_num_threads() == 1
 assert {pool["num_threads"] for pool in threadpoolctl.threadpool_info()} == {1}
