@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy
 from numpy.typing import NDArray
@@ -13,7 +13,8 @@ from ..treebank.sentence import Sentence
 if TYPE_CHECKING:
     from thinc.api import Ops
 
-Array = Any
+#: On a GPU, cupy's arrays stand in for numpy's.
+Array = NDArray[numpy.floating]
 Ints = NDArray[numpy.intp]
 #: Padding this many word pairs costs about as much as starting another block.
 _CPU_SPARE_PAIRS, _GPU_SPARE_PAIRS = 6_000, 1_000_000
