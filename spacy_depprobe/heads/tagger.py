@@ -87,7 +87,6 @@ class Tagger(WordScorer):
     def __init__(self, spec: HeadSpec) -> None:
         super().__init__(spec)
         self._morphologies: dict[str, Morphology] = {}
-        self._parts: dict[Morphology, Tensor] = {}
 
     @classmethod
     def survey(cls, sentences: Sequence[Sentence], options: Facts, known: Facts) -> Facts:
@@ -159,9 +158,7 @@ class Tagger(WordScorer):
         in_order = scores[self.tensor(numpy.concatenate([rows for _, rows in groups]))]
         parts = in_order.split([len(rows) for _, rows in groups])
         for (morphology, rows), own in zip(groups, parts, strict=True):
-            if morphology not in self._parts:
-                self._parts[morphology] = self.tensor(morphology.parts)
             # In bfloat16 each language's shapes would be compiled anew in each batch.
             with torch.autocast(self.device.type, enabled=False):
-                of_bundles = own.float() @ self._parts[morphology]
+                of_bundles = own.float() @ self.tensor(morphology.parts)
             yield morphology, rows, of_bundles
