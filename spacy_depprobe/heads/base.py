@@ -183,7 +183,8 @@ class Head:
     ) -> tuple[Array, Backprop | None]:
         """One input's vectors, and a callback for their gradient if anything wants it."""
         layers, shares = self.input_layers[name], self._shares(name)
-        factors = [self._scales(layer) * shares[index] for index, layer in enumerate(layers)]
+        scales = [self._scales(layer) if self.spec.normalise else 1.0 for layer in layers]
+        factors = [scale * shares[index] for index, scale in enumerate(scales)]
         vectors = batch.vectors[layers[0]]
         if len(layers) > 1 or self.spec.normalise:
             vectors = vectors * factors[0]
@@ -225,7 +226,7 @@ class Head:
         return vectors @ joined, backprop
 
     def _scales(self, layer: int) -> Array:
-        return self.get_param(f"{_SCALE}{layer}") if self.spec.normalise else 1.0
+        return self.get_param(f"{_SCALE}{layer}")
 
     def _shares(self, name: str) -> Array:
         if self.spec.mix:

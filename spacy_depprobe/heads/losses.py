@@ -21,7 +21,7 @@ def log_softmax(ops: "Ops", logits: Array) -> Array:
     return shifted - ops.xp.log(ops.xp.exp(shifted).sum(axis=-1, keepdims=True))
 
 
-def cross_entropy(ops: "Ops", logits: Array, targets: Array, weights: Array) -> tuple[Array, Array]:
+def cross_entropy(ops: "Ops", logits: Array, targets: Ints, weights: Array) -> tuple[Array, Array]:
     """The weighted sum of -log softmax(logits)[target] over rows, and its gradient."""
     log_probabilities = log_softmax(ops, logits)
     rows = ops.xp.arange(len(targets))

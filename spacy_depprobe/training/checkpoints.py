@@ -23,6 +23,8 @@ from ..system.files import atomic_file, digest
 SAVE_INTERVAL = 30.0
 #: Where saving is slow, it is done less often, so as to take at most this share of the time.
 _SAVING_SHARE = 0.02
+#: Under the optimizer's keys: their owner's id, which no other run shares, and their names.
+Arrays = dict[tuple[int, str], Array]
 
 
 class Checkpoints:
@@ -71,31 +73,24 @@ class TrainingState:
     batch: int = 0
     #: What dropout draws from.
     rng: numpy.random.Generator = field(default_factory=numpy.random.default_rng)
-    best_weights: dict[str, Array] = field(default_factory=dict)
+    best_weights: Arrays = field(default_factory=dict)
     _save_at: float = field(default_factory=lambda: time.monotonic() + SAVE_INTERVAL)
 
     def remember_best(self) -> None:
-        self.best_weights = {name: x.copy() for (_, name), x in self._weights().items()}
+        self.best_weights = {key: weight.copy() for key, weight in self._weights().items()}
 
     def return_to_best(self) -> None:
-        if self.best_weights:
-            for (_, name), weight in self._weights().items():
-                weight[...] = self.best_weights[name]
+        for key, weight in self._weights().items() if self.best_weights else ():
+            weight[...] = self.best_weights[key]
 
     def save_if_due(self) -> None:
         started = time.monotonic()
         if started < self._save_at:
             return
-        groups = {
-            "weights": {name: x for (_, name), x in self._weights().items()},
-            "mean": {name: x for (_, name), x in self.optimizer.mom1.items()},
-            "variance": {name: x for (_, name), x in self.optimizer.mom2.items()},
-            "best": self.best_weights,
-        }
         arrays = {
             f"{group}/{name}": self.model.head.ops.to_numpy(array)
-            for group, members in groups.items()
-            for name, array in members.items()
+            for group, members in {"weights": self._weights(), **self._history()}.items()
+            for (_, name), array in members.items()
         }
         if self.model.fine_tunes:
             arrays["encoder_rng"] = self._encoder_rng().get_state().numpy()
@@ -122,25 +117,24 @@ class TrainingState:
             return
         if self.model.fine_tunes:
             self._encoder_rng().set_state(torch.tensor(arrays.pop("encoder_rng")))
-        on_device = {name: self.model.head.ops.asarray(x.copy()) for name, x in arrays.items()}
         for key, weight in self._weights().items():
-            name = key[1]
-            weight[...] = on_device[f"weights/{name}"]
-            if name in header["updates"]:
-                self.optimizer.nr_update[key] = header["updates"][name]
-                self.optimizer.mom2[key] = on_device[f"variance/{name}"]
-            if f"mean/{name}" in on_device:
-                self.optimizer.mom1[key] = on_device[f"mean/{name}"]
-            if f"best/{name}" in on_device:
-                self.best_weights[name] = on_device[f"best/{name}"]
+            weight[...] = self.model.head.ops.asarray(arrays[f"weights/{key[1]}"])
+            self.optimizer.nr_update[key] = header["updates"].get(key[1], 0)
+            for group, members in self._history().items():
+                if (saved := arrays.get(f"{group}/{key[1]}")) is not None:
+                    members[key] = self.model.head.ops.asarray(saved.copy())
         self.epoch, self.batch = header["epoch"], header["batch"]
         self.rng.bit_generator.state = header["rng"]
         self.schedule = Schedule(**header["schedule"])
         name = self.model.head.name
         logger.info("Resuming %s after batch %d of epoch %d.", name, self.batch, self.epoch + 1)
 
-    def _weights(self) -> dict[tuple[int, str], Array]:
-        """The arrays being trained, themselves, under the optimizer's keys."""
+    def _history(self) -> dict[str, Arrays]:
+        optimizer = self.optimizer
+        return {"mean": optimizer.mom1, "variance": optimizer.mom2, "best": self.best_weights}
+
+    def _weights(self) -> Arrays:
+        """The arrays being trained, themselves."""
         holder = self.model.head.holder
         weights = {(holder.id, name): holder.get_param(name) for name in holder.param_names}
         if self.model.fine_tunes:

@@ -2,13 +2,12 @@
 
 import math
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy
 
 from ..treebank import Treebank
-from ..treebank.languages import GENERAL
 from ..treebank.sentence import Sentence
 
 
@@ -75,10 +74,3 @@ class TrainingData:
             for treebank, quota in zip(self.train.values(), self.quotas(), strict=True)
             for index in numpy.resize(rng.permutation(len(treebank)), quota).tolist()
         ]
-
-
-def by_language(sentences: Iterable[Sentence]) -> dict[str, list[Sentence]]:
-    groups: dict[str, list[Sentence]] = {}
-    for sentence in sentences:
-        groups.setdefault(sentence.language or GENERAL, []).append(sentence)
-    return groups

@@ -15,10 +15,10 @@ from ..heads.neural import NeuralHead
 from ..model import ParsingModel, VectorSource
 from ..model.evaluation import dev_scores
 from ..store.features import FeatureStore
-from ..treebank.scripts import in_latin_letters
+from ..treebank.languages import by_language
 from ..treebank.sentence import Sentence
 from .checkpoints import Checkpoints
-from .data import TrainingData, by_language
+from .data import TrainingData
 from .loop import run_epochs
 from .partial import usable_by
 from .segmenting import as_passages, choose_encoder
@@ -75,7 +75,6 @@ def fit(
         else:
             scores, language_scores = _calibrate(model, examples.dev, vectors)
 
-    reads_latin = model.reads_serbian_in_latin
     learnt_from = data if learner.segments else examples
     record_training(
         model,
@@ -87,8 +86,6 @@ def fit(
         still_improving=still_improving,
         dev_scores=scores,
     )
-    if reads_latin:
-        model.about["script"] = "Latn"
     if len(language_scores) > 1:
         model.about["dev_scores_by_language"] = language_scores
     return model
@@ -100,8 +97,6 @@ def prepare(
     """A model with room for all that the data has, and the examples that it will learn from."""
     settings, model = learner.settings, learner.earlier() if learner.earlier else None
     encoder = model.encoder if model else encoder or make_encoder(settings)
-    if model and model.reads_serbian_in_latin and _is_cyrillic(data.sentences):
-        del model.about["script"]  # From now on it reads each alphabet as it is written.
     if learner.segments:
         can_encode = model.layers if model else not encoder.reads_files and encoder.depth
         if settings.layers == () or not can_encode:
@@ -115,10 +110,6 @@ def prepare(
     if isinstance(model.head, NeuralHead):
         model.head.mixed_precision = learner.mixed_precision
     return model, usable_by(model.head, data)
-
-
-def _is_cyrillic(sentences: Sequence[Sentence]) -> bool:
-    return 2 * sum(in_latin_letters(s).words != s.words for s in sentences) > len(sentences)
 
 
 def stored_vectors(

@@ -1,6 +1,6 @@
 """What a head knows of each language that it was trained on."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from .sentence import Sentence
@@ -8,6 +8,13 @@ from .sentence import Sentence
 #: The code of what serves any language. Its number is 0.
 GENERAL = "xx"
 Facts = dict[str, Any]
+
+
+def by_language(sentences: Iterable[Sentence]) -> dict[str, list[Sentence]]:
+    groups: dict[str, list[Sentence]] = {}
+    for sentence in sentences:
+        groups.setdefault(sentence.language or GENERAL, []).append(sentence)
+    return groups
 
 
 def survey_languages(
@@ -19,9 +26,7 @@ def survey_languages(
 
     Weights for one language, continued on one, keep its number and facts under the new code.
     """
-    groups: dict[str, list[Sentence]] = {}
-    for sentence in sentences:
-        groups.setdefault(sentence.language or GENERAL, []).append(sentence)
+    groups = by_language(sentences)
     languages, count = dict(known.get("languages", {})), known.get("language_count", 1)
     if len(languages) == len(groups) == 1:
         languages = dict(zip(groups, languages.values(), strict=True))

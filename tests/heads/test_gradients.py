@@ -10,7 +10,7 @@ from torch.nn.functional import cross_entropy
 from spacy_depprobe.config.registry import head_class
 from spacy_depprobe.heads import Batch, Dropout, HeadSpec
 from spacy_depprobe.heads import batch as batch_module
-from spacy_depprobe.heads.parsers import label_evidence
+from spacy_depprobe.heads.parsers import arcprobe
 from spacy_depprobe.treebank import read_sentences
 from spacy_depprobe.treebank.labels import UD_RELATIONS
 from spacy_depprobe.treebank.sentence import Sentence
@@ -67,7 +67,7 @@ def arcprobe_loss(weights, x, h, tree, sentences, words):
 )
 def test_loss_and_gradients_match_autograd(name, reference, mix, normalise, monkeypatch):
     monkeypatch.setattr(batch_module, "_CPU_SPARE_PAIRS", 50)  # Several blocks, some padded.
-    monkeypatch.setattr(label_evidence, "_CPU_CELLS", 2000)
+    monkeypatch.setattr(arcprobe, "_CPU_CELLS", 2000)
     rng = numpy.random.default_rng(0)
     far = Sentence(("x",) * 20, Tree((0,) + (1,) * 19, ("root",) + ("obj",) * 19))
     sentences = [*read_sentences(TRAIN)[:6], Sentence(("Hi",), Tree((0,), ("root",))), far]

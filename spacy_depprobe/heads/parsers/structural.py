@@ -15,7 +15,7 @@ from ...treebank.sentence import Sentence
 from ...treebank.trees import NO_HEAD, ancestry, path_lengths
 from ..base import HeadSpec, Weights, random_matrix
 from ..batch import Array, Batch, Dropout, Ints
-from ..decoding import Scores, chu_liu_edmonds, may_be_root, rooted_prim, tree_around, with_roots
+from ..decoding import Scores, decode_blocks, may_be_root, rooted_prim, tree_around, with_roots
 from ..losses import (
     EXCLUDED,
     HOST,
@@ -62,8 +62,8 @@ def distance_loss(batch: Batch, points: Array) -> tuple[Array, Array]:
 
     Where missing heads leave a path unknown, only falling short of its least length counts.
     """
-    ops, total = batch.ops, 0
-    gradient = ops.xp.empty_like(points)
+    ops = batch.ops
+    total, gradient = ops.xp.zeros((), dtype="float32"), ops.xp.empty_like(points)
     for block in batch.blocks:
         padded = points[ops.asarray(block.rows)]
         share = block.mask / (block.lengths[:, None] * len(batch.lengths) ** 0.5)
@@ -76,7 +76,7 @@ def distance_loss(batch: Batch, points: Array) -> tuple[Array, Array]:
         else:
             least = ops.asarray(path_lengths(heads))
         loss, d_distances = absolute_gap(ops, distances, least, weights)
-        total += loss
+        total = total + loss
         # The matrix is symmetric, so each point counts alike on both sides.
         block.put(ops, gradient, 2 * backprop_distances(d_distances, padded, padded))
     return total, gradient
@@ -203,15 +203,10 @@ class DirProbe(StructuralProbe):
     )
 
     def decode(self, batch: Batch, distances: Sequence[Scores], depths: Scores) -> Ints:
-        heads = numpy.empty(batch.size, dtype=numpy.intp)
+        scores = []
         for block, matrices in zip(batch.blocks, distances, strict=True):
-            for place, sentence, rows in block.spans():
-                depth = depths[rows]
-                matrix = matrices[place, : len(depth), : len(depth)]
-                arcs = numpy.where(depth[None, :] < depth[:, None], -matrix, -numpy.inf)
-                roots = numpy.where(depth == depth.min(), 0, -numpy.inf)
-                if batch.keep and not (given := batch.trees[sentence]).is_blank:
-                    heads[rows] = tree_around(with_roots(arcs, roots), given)
-                else:
-                    heads[rows] = chu_liu_edmonds(arcs, roots)
-        return heads
+            depth = depths[block.rows]
+            arcs = numpy.where(depth[:, None, :] < depth[:, :, None], -matrices, -numpy.inf)
+            roots = numpy.where(depth == depth.min(axis=1, keepdims=True), 0, -numpy.inf)
+            scores.append(with_roots(arcs, roots))
+        return decode_blocks(batch, scores)[0]
