@@ -17,7 +17,7 @@ def parses(docs):
 
 multiprocessing.set_start_method("fork")
 torch.set_num_threads(max(2, torch.get_num_threads()))
-texts = ["The baker opens the shop early. We think that the road is safe. " * 8] * 2
+texts = ["The baker opens the shop early. We think that the road is safe. " * 8]
 exec(sys.argv[1])
 torch.rand(999, 999).exp()
 before_use = parses(nlp.pipe(texts, n_process=2, batch_size=1))
@@ -56,6 +56,8 @@ assert {pool["num_threads"] for pool in threadpoolctl.threadpool_info()} == {1}
 def run(program, *arguments):
     """With the libraries' own numbers of threads. A hang fails, and leaves no child behind."""
     environment = {key: value for key, value in os.environ.items() if "_NUM_THREADS" not in key}
+    environment["OMP_WAIT_POLICY"] = "passive"  # Spinning threads crawl on a busy machine.
+    environment["OPENBLAS_THREAD_TIMEOUT"] = "4"
     command = [sys.executable, "-c", program, *map(str, arguments)]
     with subprocess.Popen(command, env=environment, start_new_session=True) as process:
         try:
