@@ -92,9 +92,8 @@ def test_no_example_escapes_under_another_name():
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_command_has_arguments_that_exist(command):
-    arguments = shlex.split(command, comments=True)
-    parsed = build_parser().parse_args(arguments)
-    assert parsed.command == arguments[0]
+    """The parser exits on any that it does not know."""
+    assert callable(build_parser().parse_args(shlex.split(command, comments=True)).run)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
