@@ -1,8 +1,8 @@
 """Running a segmenter over texts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 from ..config.settings import MAX_SENTENCE_WORDS
 from ..encoder.base import BaseEncoder
@@ -28,7 +28,8 @@ def with_pieces(encoder: BaseEncoder, passage: Passage) -> Passage:
     return replace(passage, words=words, pieces=spans)
 
 
-class Splitter(NamedTuple):
+@dataclass(frozen=True)
+class Splitter:
     """The :data:`Split` of a trained segmenter."""
 
     model: ParsingModel

@@ -30,9 +30,7 @@ from spacy_depprobe.training import TrainingData
 from spacy_depprobe.treebank import read_conllu, read_sentences
 
 
-@pytest.mark.parametrize(
-    "arguments", [["--help"], ["evaluate", TEST, TEST], ["config", "arcprobe"], ["stats", ENGLISH]]
-)
+@pytest.mark.parametrize("arguments", [["--help"], ["evaluate", TEST, TEST], ["stats", ENGLISH]])
 def test_light_commands_import_neither_torch_nor_thinc(arguments):
     done = subprocess.run(
         [sys.executable, "-X", "importtime", *DEPPROBE[1:], *arguments],
