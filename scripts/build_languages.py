@@ -159,7 +159,7 @@ def build(name: str, release: Release, precision: str, work: Path) -> None:
         model = fit(learner, data, checkpoints=checkpoints)
         if part.codes == NOT_HELD_OUT and not learner.segments:
             unseen = release.training_data(HELD_OUT).dev
-            model.calibrate(unseen, stored_vectors(model, unseen))
+            model.calibrate(unseen, stored_vectors(model, (s.words for s in unseen)))
         model.about |= {**ABOUT, "training_words": words}
         save_weights(model, _file(work, name), compact=True)
     logging.info("%s: %s", name, model.about["dev_scores"])

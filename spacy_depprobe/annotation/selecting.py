@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 from ..config.settings import POOL_WORDS
 from ..model import ParsingModel, VectorSource, predict
 from ..parsing.parser import TextParser
-from ..store.features import FeatureStore
 from ..system.errors import DepProbeError, logger
+from ..training.fitting import stored_vectors
 from ..treebank.notes import with_marks_on
 from ..treebank.sentence import Sentence
 from ..treebank.text import NEW_PARAGRAPH
@@ -149,10 +149,7 @@ def select_sentences(
     language = pool[0].language
     done = [replace(sentence, language=language) for sentence in exclude if sentence.has_heads]
     everything = [*pool, *done]
-    source: VectorSource = model.encoder
-    if not model.fine_tunes:
-        source = store = FeatureStore(model.encoder)
-        store.require((sentence.words for sentence in everything), model.layers)
+    source = stored_vectors(model, (sentence.words for sentence in everything))
     parses = predict([model], pool, source, keep=keep)[0]
     doubt = [doubts(parse, own if keep else None) for parse, own in zip(parses, pool, strict=True)]
     doubt += map(doubts, predict([model], done, source)[0])

@@ -47,8 +47,8 @@ def job_from(args: Arguments, **changes: object) -> "TrainingJob":
         full=args.full or bool(args.config and names_segmenter(Path(args.config))),
         fast=args.fast,
     )
-    emphasis = dict(args.emphasis)
-    return replace(job, max_sentences=args.max_sentences, folds=args.folds, emphasis=emphasis)
+    job = replace(job, max_sentences=args.max_sentences, folds=args.folds)
+    return replace(job, emphasis=dict(args.emphasis), named=vars(recipe).keys() & dict(args.set))
 
 
 def _train(

@@ -1,6 +1,6 @@
 """The heads by name: the package's own, and those that other packages declare."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
@@ -69,9 +69,10 @@ class HeadKind:
         """Its name in the pipelines that we make, which says what it does there."""
         return "tagger_parser" if self.name == "spelling" else self.name
 
-    def adapted(self, recipe: Recipe) -> Recipe:
-        own = {k: v for k, v in self.adapting.items() if vars(recipe)[k] == vars(self.recipe)[k]}
-        return replace(recipe, **own)
+    def adapted(self, recipe: Recipe, named: Collection[str] = ()) -> Recipe:
+        """For trained weights. A value that was changed or ``named`` stays."""
+        usual = {name for name, value in vars(self.recipe).items() if vars(recipe)[name] == value}
+        return replace(recipe, **{k: v for k, v in self.adapting.items() if k in usual - {*named}})
 
     def default_layers(self, depth: int, *, mix: bool) -> tuple[int, ...]:
         scaled = [int(layer * depth / _REFERENCE_DEPTH + 0.5) for layer in self.layers]

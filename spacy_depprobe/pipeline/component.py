@@ -15,6 +15,7 @@ from ..heads.batch import Dropout
 from ..model import ParsingModel, VectorSource, predict
 from ..system.errors import DepProbeError
 from ..system.timing import stage
+from ..training.fitting import stored_vectors
 from ..treebank.sentence import Sentence, Words
 from .component_weights import PipeWithWeights, language_of_pipeline
 from .extensions import mark_multiword_tokens
@@ -184,10 +185,4 @@ class DependencyProbe(PipeWithWeights):
         return GoldReader(self.name, self.settings, language_of_pipeline(self.nlp))
 
     def _stored(self, sentences: Sequence[Words]) -> VectorSource:
-        """Vectors that will be read again come from the store, unless they change in training."""
-        model = self.parsing_model
-        if self._upstream or model.fine_tunes:
-            return self._upstream or model.encoder
-        assert self._store is not None
-        self._store.require(sentences, model.layers)
-        return self._store
+        return self._upstream or stored_vectors(self.parsing_model, sentences, self._store)

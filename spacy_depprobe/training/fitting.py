@@ -1,6 +1,6 @@
 """From sentences to a trained head of any kind: a parser, a tagger or a segmenter."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean
@@ -16,7 +16,7 @@ from ..model import ParsingModel, VectorSource
 from ..model.evaluation import dev_scores
 from ..store.features import FeatureStore
 from ..treebank.languages import by_language
-from ..treebank.sentence import Sentence
+from ..treebank.sentence import Sentence, Words
 from .checkpoints import Checkpoints
 from .data import TrainingData
 from .loop import run_epochs
@@ -59,7 +59,7 @@ def fit(
     give ``checkpoints`` if it is one part of a larger job.
     """
     model, examples = prepare(learner, data, store.encoder if store else None)
-    vectors = stored_vectors(model, [*examples.sentences, *examples.dev], store)
+    vectors = stored_vectors(model, (s.words for s in (*examples.sentences, *examples.dev)), store)
     model.measure_layers([sentence.words for sentence in examples.sentences], vectors)
 
     with nullcontext(checkpoints) if checkpoints else Checkpoints() as kept:
@@ -113,13 +113,13 @@ def prepare(
 
 
 def stored_vectors(
-    model: ParsingModel, sentences: Sequence[Sentence], store: FeatureStore | None = None
+    model: ParsingModel, sentences: Iterable[Words], store: FeatureStore | None = None
 ) -> VectorSource:
     """The store, once it has these sentences; or the encoder itself, if that learns too."""
     if model.fine_tunes:
         return model.encoder
     store = store or FeatureStore(model.encoder)
-    store.require((sentence.words for sentence in sentences if sentence.words), model.layers)
+    store.require(filter(None, sentences), model.layers)
     return store
 
 

@@ -61,7 +61,7 @@ def held_out_models(
                 "out: start from weights that never saw it.",
                 ", ".join(sorted(seen)),
             )
-        yield model, fold.dev, stored_vectors(model, fold.dev)
+        yield model, fold.dev, stored_vectors(model, (sentence.words for sentence in fold.dev))
 
 
 def _seen_earlier(model: ParsingModel) -> set[str]:

@@ -1,7 +1,7 @@
 """What a user asks for: the heads of one pipeline, each new or continued, on some treebanks."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -47,6 +47,8 @@ class TrainingJob:
     folds: int | None = None
     #: Factors on the shares of training of the treebanks that it names.
     emphasis: Mapping[str, float] = field(default_factory=dict)
+    #: The recipe's values that the user named, which hold even where they are the usual ones.
+    named: Collection[str] = ()
 
     def read(self) -> TrainingData:
         """Treebanks in other languages keep their own tags and lemmas, and give no dev data.
@@ -122,7 +124,8 @@ class TrainingJob:
         layers = None if settings.parser == "segmenter" else settings.layers
         as_saved = replace(settings, keep_subtypes=None, layers=layers)
         earlier = partial(start.load, as_saved, self.language)
-        return Learner(settings, settings.kind.adapted(recipe), self.seed, earlier)
+        named = [name for name in self.named if vars(recipe)[name] == vars(self.recipe)[name]]
+        return Learner(settings, settings.kind.adapted(recipe, named), self.seed, earlier)
 
     def _learner_beside(self, record: EncoderRecord | None, head: str) -> Learner:
         """Another head reads the parser's encoder, and follows a change in how long it trains."""
@@ -132,7 +135,8 @@ class TrainingJob:
         if head == "segmenter" and (settings.encoder or "").startswith(TABLE_PREFIX):
             settings = Settings(parser=head, layers=())
         asked, usual = vars(self.recipe), vars(self.settings.kind.recipe)
-        length = {n: asked[n] for n in ("epochs", "min_batches") if asked[n] != usual[n]}
+        changed = {*self.named, *(name for name in asked if asked[name] != usual[name])}
+        length = {name: asked[name] for name in changed & {"epochs", "min_batches"}}
         return self._learner(settings, replace(settings.kind.recipe, **length))
 
     def _taggers(self, data: TrainingData) -> list[str]:

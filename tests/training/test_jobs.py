@@ -8,6 +8,7 @@ import pytest
 import spacy
 from support import DEV, ENGLISH, GERMAN, SMALL, TRAIN, conllu
 
+from spacy_depprobe.config.registry import PARSERS
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.model import load_weights, save_weights
 from spacy_depprobe.pipeline.training import train_pipeline
@@ -129,3 +130,10 @@ def test_continued_serbian_reads_both_alphabets_alike_unless_it_learnt_cyrillic(
     earlier.about["script"] = "Latn"
     model = fit(Learner(SPELLING, recipe, earlier=lambda: earlier), data)
     assert model.reads_serbian_in_latin == transliterates
+
+
+def test_a_value_that_is_set_holds_even_if_it_is_the_usual_one(cli, french, trees_only, tmp_path):
+    usual = PARSERS["spelling"].recipe.learn_rate
+    brief = ["--set", "epochs=1", "--set", "min_batches=1", "--set", f"learn_rate={usual}"]
+    cli("train", trees_only, "--init-from", french, "-o", tmp_path / "new", *brief)
+    assert json.loads(cli("info", tmp_path / "new").out)["recipe"]["learn_rate"] == usual
