@@ -74,7 +74,8 @@ def _speeds(runs: Mapping[str, Sequence[Run]], words: int) -> Record:
 
 def _time_shares(runs: Sequence[Run]) -> dict[str, float]:
     return {
-        name: median(x.stages[name] / x.cost["seconds"] for x in runs) for name in runs[0].stages
+        name: median(run.stages[name] / sum(run.stages.values()) for run in runs)
+        for name in runs[0].stages
     }
 
 

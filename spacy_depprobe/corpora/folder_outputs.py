@@ -1,15 +1,15 @@
 """Where each file of a folder is written, and how far that has come."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from ..system import files
 from ..system.errors import DepProbeError, logger
 from ..system.files import checksum, digest, is_gzip_name, plain_suffix
-from ..system.outputs import Output, Receipt, relative_to
+from ..system.outputs import Output, Receipt, content_of, relative_to
 from .formats import FORMAT_OF_SUFFIX, FORMATS
 
 _REPLACED_SUFFIXES = (".txt", ".text", *(s for s, f in FORMAT_OF_SUFFIX.items() if f in FORMATS))
@@ -91,9 +91,32 @@ def set_aside(receipt_file: Path) -> None:
         place.parent.mkdir(parents=True, exist_ok=True)
         output.replace(place)
         receipt_file.unlink()
-        logger.warning("Moved %s to %s: its input has changed or gone.", output, place)
+        logger.warning("Moved %s to %s: no input gives it now.", output, place)
     else:
-        logger.warning("%s stays, since it was edited, but its input has changed or gone.", output)
+        logger.warning("%s stays, since it was edited, but no input gives it now.", output)
+
+
+def follow_renamed_folder(source: Path, state: Path, inputs: list[Path]) -> None:
+    """Take ``source`` for an earlier input folder that is gone, if it has most of its files.
+
+    One file in common is not enough: a deleted batch's outputs must stay.
+    """
+    gone = defaultdict[Path, dict[Path, Receipt]](dict)
+    for receipt_file in state.glob("*.json"):
+        receipt = Receipt.read(receipt_file)
+        depth = len(Path(receipt.output).parts) - 1  # It starts with the step out of ``state``.
+        for origin in receipt.inputs:
+            if not (state / (folder := Path(*Path(origin).parts[:-depth]))).exists():
+                gone[folder][receipt_file] = receipt
+    contents = set()
+    for file in inputs if gone else ():
+        with suppress(OSError):  # Reported when its turn comes.
+            contents.add(content_of([source / file]))
+    for folder, receipts in gone.items():
+        if 2 * sum(receipt.content in contents for receipt in receipts.values()) > len(receipts):
+            for receipt_file, receipt in receipts.items():
+                moved = source / Path(receipt.inputs[0]).relative_to(folder)
+                replace(receipt, inputs=[relative_to(moved, state)]).write(receipt_file)
 
 
 def set_aside_stale(source: Path, state: Path, receipts: dict[Path, Path]) -> None:

@@ -31,9 +31,9 @@ class _File:
     written: GrowingFile
 
 
-def _id_prefix(file: Path) -> str:
-    """``news:a.txt-`` for ``news/a.txt``. UD allows no space or slash in a ``sent_id``."""
-    name = normalize("NFC", file.as_posix())
+def _id_prefix(output: Path) -> str:
+    """``news:a.conllu-`` for ``news/a.conllu``. UD allows no space or slash in a ``sent_id``."""
+    name = normalize("NFC", output.as_posix())
     escaped = re.sub(r"[%:\s\0-\x1f]", lambda found: f"%{ord(found[0]):02X}", name)
     return escaped.replace("/", ":") + "-"
 
@@ -122,9 +122,10 @@ def parse_folder(source: Path, target: Path, job: Job, workers: Workers) -> None
     receipts = {file: state / f"{digest(name.as_posix())}.json" for file, name in names.items()}
     try:
         with FileLock(state / "lock", timeout=0):
+            folder_outputs.follow_renamed_folder(source, state, files)
             folder_outputs.set_aside_stale(source, state, receipts)
-            for file in files:
-                run.plan(source / file, target / names[file], receipts[file], _id_prefix(file))
+            for file, name in names.items():
+                run.plan(source / file, target / name, receipts[file], _id_prefix(name))
             run.parse()
     except Timeout:
         raise DepProbeError(f"Another run is writing to {target}") from None

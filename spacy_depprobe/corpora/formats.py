@@ -25,6 +25,7 @@ _SUFFIXES = {
     "a workbook": ".xlsx .xls .ods",
     "a presentation": ".pptx .ppt .odp",
     "an e-book": ".epub",
+    "an image": ".png .jpg .jpeg .gif .tif .tiff .webp",
     "Parquet": ".parquet",
     "an archive": ".zip .tar .tgz .bz2 .xz .zst .7z",
 }

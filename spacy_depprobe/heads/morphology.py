@@ -36,7 +36,7 @@ def _survey_language(sentences: Sequence[Sentence], known: Facts) -> Facts:
     }
     if lacking := missing_columns(facts):
         logger.warning(
-            "The training data for %r has no %s, so the pipeline leaves that empty.",
+            "The %r sentences that this model learns from have no %s, so it leaves that empty.",
             sentences[0].language or GENERAL,
             " and no ".join(lacking),
         )

@@ -37,6 +37,13 @@ class Receipt:
             return cls()
         return cls(**{name: saved[name] for name in asdict(cls()) if name in saved})
 
+    def write(self, file: Path) -> None:
+        files.write_json(file, {"record": asdict(self)})
+
+
+def content_of(sources: Iterable[Path]) -> str:
+    return files.digest(list(map(checksum, sources)))
+
 
 class Output:
     def __init__(
@@ -60,7 +67,7 @@ class Output:
         self.receipt_file = receipt_file or real.with_name(f".{real.name}.depprobe")
         sources = sorted(Path(each) for each in inputs if not files.is_stream(each))
         self._inputs = [relative_to(file, self.receipt_file.parent) for file in sources]
-        self.content = content or files.digest(list(map(checksum, sources)))
+        self.content = content or content_of(sources)
         self.settings, self._copies = settings, copies
 
     @property
@@ -106,7 +113,7 @@ class Output:
                     self.check()
                 output = relative_to(self.path, self.receipt_file.parent)
                 receipt = Receipt(output, self._inputs, self.content, self.settings, [old, new])
-                files.write_json(self.receipt_file, {"record": asdict(receipt)})
+                receipt.write(self.receipt_file)
 
     def write_text(self, pieces: Iterable[str]) -> None:
         with self.writing() as partial, partial.open("wb") as file:

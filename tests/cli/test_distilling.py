@@ -108,7 +108,7 @@ def test_the_benchmark_scores_what_it_times(cli, fast, model, tmp_path, monkeypa
     )
     own, peer = (result["pipelines"][name] for name in ("component", "peer"))
     assert peer["ratio"] == pytest.approx(own["words_per_second"] / peer["words_per_second"])
-    assert sum(result["time_shares"].values()) == pytest.approx(1, abs=0.05)
+    assert sum(result["time_shares"].values()) == pytest.approx(1)
     for figure, options in ((own["scores"]["las"], ["--raw"]), (own["las_on_gold_words"], [])):
         cli("parse", TEST, "-m", fast, "-o", tmp_path / "parsed.conllu", *options)
         scores = json.loads(cli("evaluate", TEST, tmp_path / "parsed.conllu", "--json").out)

@@ -64,16 +64,16 @@ def test_each_file_is_parsed_as_it_is_alone(cli, model, corpus, tmp_path, parsed
     found = contents(tmp_path / "out")
     assert sorted(found) == ["a.conllu", "c.conllu", "deep/b.conllu.gz"] and len(parsed) > 6
     alone = cli("parse", corpus / "a.txt", "-m", model).out
-    assert found["a.conllu"].decode() == alone.replace("sent_id = ", "sent_id = a.txt-")
+    assert found["a.conllu"].decode() == alone.replace("sent_id = ", "sent_id = a.conllu-")
     assert gzip.decompress(found["deep/b.conllu.gz"]).decode() == cli("parse", DEV, "-m", model).out
     comments = [sentence.comments for sentence in read_conllu(tmp_path / "out" / "c.conllu")]
     assert [each["text"] for each in comments] == ["Dogs bark.", "Cats sleep.", *TEXTS]
     assert [each.get("newdoc id") for each in comments[:4]] == ["first", None, "3", "4"]
     assert [each["sent_id"] for each in comments[-2:]] == [
-        f"c.jsonl-{len(comments) - n}" for n in (1, 0)
+        f"c.conllu-{len(comments) - n}" for n in (1, 0)
     ]
     alone = cli("parse", corpus / "c.jsonl", "-m", model, "--field", "body")
-    assert alone.out == found["c.conllu"].decode().replace("c.jsonl-", "")
+    assert alone.out == found["c.conllu"].decode().replace("c.conllu-", "")
     assert "'body' is empty" in alone.err
 
 
@@ -211,6 +211,41 @@ def test_a_moved_project_goes_on(run, cli, model, tmp_path):
     assert "1 parsed now, 1 before" in err
 
 
+@pytest.mark.parametrize("run_between", [True, False])
+def test_a_renamed_input_folder_goes_on(run, tmp_path, run_between):
+    (tmp_path / "in" / "deep").mkdir()
+    for name in ("deep/c.txt", "d.txt", "e.txt", "f.txt"):
+        (tmp_path / "in" / name).write_text(f"We read {name}.")
+    run()
+    renamed = (tmp_path / "in").rename(tmp_path / "renamed")
+    if run_between:
+        assert "0 parsed now, 6 before" in run("renamed")
+    (renamed / "a.txt").write_text("Birds sing.")
+    (renamed / "b.txt").rename(renamed / "z.txt")
+    (renamed / "deep" / "c.txt").unlink()
+    assert "2 parsed now, 3 before" in run("renamed")
+    found = contents(tmp_path / "out")
+    assert set(found) == {f"{name}.conllu" for name in "adefz"} and b"Birds" in found["a.conllu"]
+
+
+def test_a_deleted_batch_keeps_its_outputs_though_the_next_has_one_of_its_files(run, tmp_path):
+    (other := tmp_path / "other").mkdir()
+    (tmp_path / "in" / "a.txt").rename(other / "a.txt")
+    (other / "c.txt").write_text("Birds sing.")
+    shutil.rmtree(tmp_path / "in")
+    run("other")
+    assert set(contents(tmp_path / "out")) == {"a.conllu", "b.conllu", "c.conllu"}
+
+
+def test_two_batches_share_no_sent_id(run, tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / "a.txt").write_text("Birds sing.")
+    (tmp_path / "other" / "a.csv").write_text("text\nHi.")
+    run("other")
+    ids = [s.comments["sent_id"] for f in tmp_path.glob("out/*.conllu") for s in read_conllu(f)]
+    assert len(set(ids)) == len(ids) == 4
+
+
 def test_the_first_releases_records_still_vouch_for_its_outputs(run, tmp_path):
     for receipt in tmp_path.glob("out/.depprobe/*.json"):
         old = {"key": "0", "pieces": 1, "sentences": 1, "size": 9, "finished": True}
@@ -229,6 +264,7 @@ BAD_FILES = {
     "number.jsonl": (b'{"body": 7}', "'body' is 7"),
     "list.json": (b'[{"body": "Hi."}]', "a JSON array"),
     "line.txt.gz": (gzip.compress(b"a" * 11_000_000), "line 1: the line is over the limit"),
+    "scan.png": (b"\x89PNG", "is an image"),
     "page.html": (b"<p>Hi.</p>", "is HTML"),
 }
 
