@@ -19,7 +19,7 @@ from ..training.fitting import stored_vectors
 from ..treebank.sentence import Sentence, Words
 from .component_weights import PipeWithWeights, language_of_pipeline
 from .extensions import mark_multiword_tokens
-from .gold import GoldReader
+from .gold import GoldReader, ReferenceCache
 from .noun_chunks import noun_chunks
 from .read_doc import DocReader, with_origin
 from .scorer import Scores, score_examples
@@ -43,6 +43,7 @@ class DependencyProbe(PipeWithWeights):
         #: What an earlier component predicted for this one, in their shared pass of the encoder.
         self._predicted_ahead: dict[Words, Sentence] = {}
         self._unencoded: list[Words] = []
+        self._references = ReferenceCache()
         self._rng = numpy.random.default_rng(0)
 
     def predict(self, docs: Iterable[Doc]) -> list[Annotated]:
@@ -182,7 +183,8 @@ class DependencyProbe(PipeWithWeights):
 
     @property
     def _gold(self) -> GoldReader:
-        return GoldReader(self.name, self.settings, language_of_pipeline(self.nlp))
+        language = language_of_pipeline(self.nlp)
+        return GoldReader(self.name, self.settings, language, self._references)
 
     def _stored(self, sentences: Sequence[Words]) -> VectorSource:
         return self._upstream or stored_vectors(self.parsing_model, sentences, self._store)

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..config.outputs import TREE, word_outputs
+from ..config.outputs import TREE, WORD_OUTPUTS, word_outputs
 from ..config.settings import Settings
 from ..system.errors import DepProbeError, logger
 from ..treebank.sentence import Sentence
@@ -20,6 +21,27 @@ if TYPE_CHECKING:
 
 #: What `nlp.initialize()` passes when it is given no examples.
 _PLACEHOLDER_WORDS = [["x", "y", "z"]]
+_ATTRIBUTES = ["orth", "spacy", "sent_start", "head", "dep", *(o.attribute for o in WORD_OUTPUTS)]
+_Read = list[tuple[Segment, Sentence]]
+
+
+class ReferenceCache:
+    """Every epoch brings the same Docs, and reading one takes longer than a probe's update."""
+
+    def __init__(self) -> None:
+        self._by_doc = WeakKeyDictionary[Doc, tuple[int, _Read]]()
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return ReferenceCache, ()
+
+    def read(self, doc: Doc) -> _Read:
+        """A Doc that has been edited is read again."""
+        state = hash((doc.to_array(_ATTRIBUTES).tobytes(), repr(doc.user_data)))
+        if doc not in self._by_doc or self._by_doc[doc][0] != state:
+            reader = DocReader(doc)
+            read = [(s, rooted(reader.sentence(s))) for s in reader.segments() if s.words]
+            self._by_doc[doc] = state, read
+        return self._by_doc[doc][1]
 
 
 @dataclass(frozen=True)
@@ -28,6 +50,7 @@ class GoldReader:
     name: str
     settings: Settings
     language: str
+    cache: ReferenceCache
 
     @property
     def wanted(self) -> str:
@@ -65,9 +88,8 @@ class GoldReader:
                 sentences.append(sentence)
         return sentences
 
-    def _annotated(self, doc: Doc) -> list[tuple[Segment, Sentence]]:
-        reader = DocReader(doc)
-        read = [(each, rooted(reader.sentence(each))) for each in reader.segments() if each.words]
+    def _annotated(self, doc: Doc) -> _Read:
+        read = self.cache.read(doc)
         return [(each, replace(s, language=self.language)) for each, s in read if self._teaches(s)]
 
     def _teaches(self, sentence: Sentence) -> bool:
