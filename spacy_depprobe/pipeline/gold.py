@@ -21,7 +21,14 @@ if TYPE_CHECKING:
 
 #: What `nlp.initialize()` passes when it is given no examples.
 _PLACEHOLDER_WORDS = [["x", "y", "z"]]
-_ATTRIBUTES = ["orth", "spacy", "sent_start", "head", "dep", *(o.attribute for o in WORD_OUTPUTS)]
+_ATTRIBUTES: list[int | str] = [
+    "orth",
+    "spacy",
+    "sent_start",
+    "head",
+    "dep",
+    *(o.attribute for o in WORD_OUTPUTS),
+]
 _Read = list[tuple[Segment, Sentence]]
 
 
