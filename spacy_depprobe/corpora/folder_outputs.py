@@ -99,7 +99,7 @@ def set_aside(receipt_file: Path) -> None:
 def follow_renamed_folder(source: Path, state: Path, inputs: list[Path]) -> None:
     """Take ``source`` for an earlier input folder that is gone, if it has most of its files.
 
-    One file in common is not enough: a deleted batch's outputs must stay.
+    It may yet be another batch, so the outputs of the other files are set aside, never replaced.
     """
     gone = defaultdict[Path, dict[Path, Receipt]](dict)
     for receipt_file in state.glob("*.json"):
@@ -115,8 +115,11 @@ def follow_renamed_folder(source: Path, state: Path, inputs: list[Path]) -> None
     for folder, receipts in gone.items():
         if 2 * sum(receipt.content in contents for receipt in receipts.values()) > len(receipts):
             for receipt_file, receipt in receipts.items():
-                moved = source / Path(receipt.inputs[0]).relative_to(folder)
-                replace(receipt, inputs=[relative_to(moved, state)]).write(receipt_file)
+                if receipt.content in contents:
+                    moved = source / Path(receipt.inputs[0]).relative_to(folder)
+                    replace(receipt, inputs=[relative_to(moved, state)]).write(receipt_file)
+                else:
+                    set_aside(receipt_file)
 
 
 def set_aside_stale(source: Path, state: Path, receipts: dict[Path, Path]) -> None:

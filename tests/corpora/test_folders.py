@@ -237,6 +237,17 @@ def test_a_deleted_batch_keeps_its_outputs_though_the_next_has_one_of_its_files(
     assert set(contents(tmp_path / "out")) == {"a.conllu", "b.conllu", "c.conllu"}
 
 
+def test_a_deleted_batch_that_looks_renamed_loses_no_output(run, tmp_path):
+    (tmp_path / "in" / "news.txt").write_text("It rained.")
+    run()
+    old = (tmp_path / "out" / "news.conllu").read_bytes()
+    shutil.copytree(tmp_path / "in", tmp_path / "other")
+    (tmp_path / "other" / "news.txt").write_text("It snowed.")
+    shutil.rmtree(tmp_path / "in")
+    assert "Moved" in run("other")
+    assert [f.read_bytes() for f in tmp_path.glob("out/.depprobe/stale/*/news.conllu")] == [old]
+
+
 def test_two_batches_share_no_sent_id(run, tmp_path):
     (tmp_path / "other").mkdir()
     (tmp_path / "other" / "a.txt").write_text("Birds sing.")
