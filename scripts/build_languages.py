@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from abbreviations import abbreviations
-from language_data import EVEN_NINE, HARD_TO_SEGMENT, HELD_OUT, NEW_TO_MBERT, Release
+from build_segmenter import SHIPPED, TWIN, build_segmenter, ship_segmenter
+from language_data import EVEN_NINE, HELD_OUT, NEW_TO_MBERT, Release
 
 from spacy_depprobe import weights
 from spacy_depprobe.config.files import DEFAULT_SEED
@@ -61,8 +61,6 @@ def _settings(head: str, encoder: str, layers: tuple[int, ...], **options: int) 
 
 _PARSER = _settings("spelling", MBERT, (6, 7), buckets=2**18, input_width=256)
 _PARSING = {"batch_size": 112, "beta2": 0.95, "dropout": 0.2, "weight_decay": 0.05}
-_SEGMENTER = _settings("segmenter", MBERT, (4,), buckets=2**18)
-_SEGMENTING = {"batch_size": 48, "learn_rate": 4e-3, "beta2": 0.95, "dropout": 0.2}
 _FAST_ENGLISH = Part(
     ("en",),
     _settings("spelling", FAST_ENCODER, (0,), lstm_width=160, hidden_width=128),
@@ -81,10 +79,6 @@ PARTS = {
         _PARSING | {"epochs": 9, "learn_rate": 2.5e-3},
         start="spelling-held-out",
         emphasis=_SECOND_EMPHASIS,
-    ),
-    "segmenter-held-out": Part(NOT_HELD_OUT, _SEGMENTER, _SEGMENTING | {"epochs": 1}),
-    "segmenter-multilingual": Part(
-        ALL, _SEGMENTER, _SEGMENTING | {"epochs": 3}, start="segmenter-held-out"
     ),
     "fast-multilingual": Part(
         ALL,
@@ -105,11 +99,6 @@ PARTS = {
             "weight_decay": 0.1,
         },
         start="fast-en-first",
-    ),
-    "segmenter-en": Part(
-        ("en",),
-        Settings(parser="segmenter", layers=(), options={"buckets": 2**16}),
-        {"epochs": 3, "batch_size": 24},
     ),
 }
 
@@ -149,15 +138,14 @@ def build(name: str, release: Release, precision: str, work: Path) -> None:
         replace(settings.kind.recipe, **part.recipe),
         seed=DEFAULT_SEED + bool(part.start),
         earlier=partial(_earlier, part.start, settings, work) if part.start else None,
-        mixed_precision=precision == "bfloat16" and settings.parser != "segmenter",
-        encoded_languages=HARD_TO_SEGMENT,
+        mixed_precision=precision == "bfloat16",
     )
     words = {treebank: sum(map(len, sentences)) for treebank, sentences in data.train.items()}
     if "zh" in part.codes:
         words[shipped_languages()["zh"].treebank] //= 2  # Each sentence is there in two scripts.
     with Checkpoints() as checkpoints:
         model = fit(learner, data, checkpoints=checkpoints)
-        if part.codes == NOT_HELD_OUT and not learner.segments:
+        if part.codes == NOT_HELD_OUT:
             unseen = release.training_data(HELD_OUT).dev
             model.calibrate(unseen, stored_vectors(model, (s.words for s in unseen)))
         model.about |= {**ABOUT, "training_words": words}
@@ -165,7 +153,8 @@ def build(name: str, release: Release, precision: str, work: Path) -> None:
     logging.info("%s: %s", name, model.about["dev_scores"])
 
 
-def ship(work: Path, release: Release) -> None:
+def ship(work: Path) -> None:
+    ship_segmenter(work)
     for name in (name for name in PARTS if not name.endswith(("-held-out", "-first"))):
         settings = PARTS[name].settings
         model = load_weights(_file(work, name), settings)
@@ -174,11 +163,6 @@ def ship(work: Path, release: Release) -> None:
             # The general pipeline takes the twin's calibration, on the languages that it lacks.
             twin = stored_header(_file(work, "spelling-held-out"))
             languages[GENERAL]["calibration"] = twin["calibration"]
-        elif settings == _SEGMENTER:
-            train = dict(zip(ALL, release.training_data(ALL).train.values(), strict=True))
-            for code, facts in languages.items():
-                found = abbreviations(code, train.get(code, ()), train["en"])
-                facts["abbreviations"] = found._asdict()
         save_weights(model, _file(weights.FOLDER, name), compact=True)
 
 
@@ -186,7 +170,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("roots", nargs="+", type=Path, metavar="ROOT", help="holds UD_* folders")
     parser.add_argument("--work", type=Path, required=True)
-    parser.add_argument("--only", choices=PARTS, action="append")
+    parser.add_argument("--only", choices=[*PARTS, TWIN, SHIPPED], action="append")
     parser.add_argument("--precision", choices=PRECISIONS, default="float32")
     parser.add_argument("-g", "--gpu-id", type=int, default=-1)
     args = parser.parse_args()
@@ -194,11 +178,13 @@ def main() -> None:
     use_device(args.gpu_id)
     torch.backends.cuda.matmul.allow_tf32 = True
     release = Release(tuple(args.roots))
-    for name in args.only or PARTS:
-        if not _file(args.work, name).exists():
+    for name in args.only or [*PARTS, TWIN, SHIPPED]:
+        if name not in PARTS:
+            build_segmenter(name, release, args.precision, args.work)
+        elif not _file(args.work, name).exists():
             build(name, release, args.precision, args.work)
     if not args.only:
-        ship(args.work, release)
+        ship(args.work)
 
 
 if __name__ == "__main__":
