@@ -12,10 +12,19 @@ from .files import PARTIAL_SUFFIX, cache_folder, read_json, write_json
 
 RUN_FILES = ("checkpoint", "weights", "scores")
 #: Only these are ever removed, since DEPPROBE_CACHE may name a folder with other things in it.
-_OWN_FILES = ("features/*/layer-*/*.shard", "tables/*.table", *(f"runs/*.{k}" for k in RUN_FILES))
-_PARTIAL_FILES = tuple(f"{f}/.*{PARTIAL_SUFFIX}" for f in ("features/*/layer-*", "tables", "runs"))
+_OWN_FILES = (
+    "features/*/layer-*/*.shard",
+    "tables/*.table",
+    "dictionaries/*.dictionary",
+    *(f"runs/*.{kind}" for kind in RUN_FILES),
+)
+_CONTENTS = {
+    "runs": "checkpoints, and studies' probes and scores",
+    "tables": "wordpiece tables",
+    "dictionaries": "dictionaries of lemmas",
+}
+_PARTIAL_FILES = tuple(f"{f}/.*{PARTIAL_SUFFIX}" for f in ("features/*/layer-*", *_CONTENTS))
 _ABANDONED_AFTER_SECONDS = 3600
-_CONTENTS = {"runs": "checkpoints, and studies' probes and scores", "tables": "wordpiece tables"}
 
 
 def _checked_root() -> Path:
@@ -36,6 +45,11 @@ def features_folder() -> Path:
 def table_file(name: str) -> Path:
     """Where a reduced wordpiece table is kept."""
     return _checked_root() / "tables" / f"{name}.table"
+
+
+def dictionary_file(name: str) -> Path:
+    """Where a language's indexed dictionary is kept."""
+    return _checked_root() / "dictionaries" / f"{name}.dictionary"
 
 
 def run_file(run: str, kind: str) -> Path:

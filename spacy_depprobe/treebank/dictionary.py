@@ -1,0 +1,160 @@
+"""The word forms of a language with their lemmas, from simplemma.
+
+simplemma reads a whole list each time that it starts, which takes seconds and tens of megabytes.
+Here its records are cut into short blocks once, and a look-up reads one block from the cache.
+"""
+
+import os
+import sqlite3
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from functools import cache, cached_property
+from itertools import islice
+from pathlib import Path
+
+from ..system.cache import dictionary_file
+from ..system.errors import DepProbeError, logger
+from ..system.files import atomic_file
+
+_LIST_NAMES = {"hr": "hbs", "sr": "hbs", "bs": "hbs", "no": "nb"}
+#: Swahili's list is sorted by the ends of its words.
+_UNUSED_LISTS = {"sw"}
+_BLOCK_RECORDS = 16
+_LONGEST_WORD = 60
+#: A letter is the language's own if it is at least this share of the letters in its words.
+_RAREST_LETTER = 2e-5
+_STROKED = str.maketrans("łđøıħŧ", "ldoiht")
+_FROM = "SELECT * FROM blocks WHERE form <= ? ORDER BY form DESC LIMIT 1"
+_AFTER = "SELECT form FROM blocks WHERE form > ? ORDER BY form LIMIT 1"
+
+
+def without_accents(word: str) -> str:
+    parts = unicodedata.normalize("NFD", word).translate(_STROKED)
+    return unicodedata.normalize("NFC", "".join(c for c in parts if not "\u0300" <= c <= "\u036f"))
+
+
+def _blocks(name: str) -> Iterator[tuple[bytes, bytes, bytes]]:
+    """A form, its lemma, and the records that follow it, each of which builds on the one before."""
+    from simplemma.strategies.dictionaries import dictionary_factory, frontcode
+
+    data = dictionary_factory._read_decompressed(name)
+    records = frontcode._iter_records(data, frontcode._read_header(data)[2])
+    firsts = islice(records, 0, None, _BLOCK_RECORDS)
+    start, form, lemma = next(firsts)
+    for following in firsts:
+        yield form, lemma, data[start : following[0]]
+        start, form, lemma = following
+    yield form, lemma, data[start:]
+
+
+def _built(name: str) -> sqlite3.Connection:
+    database = sqlite3.connect(":memory:", check_same_thread=False)
+    with database:
+        database.execute("CREATE TABLE blocks (form PRIMARY KEY, lemma, records) WITHOUT ROWID")
+        database.executemany("INSERT INTO blocks VALUES (?, ?, ?)", _blocks(name))
+        forms = b"".join(form for (form,) in database.execute("SELECT form FROM blocks")).decode()
+        common = (c for c, n in Counter(forms).items() if n >= _RAREST_LETTER * len(forms))
+        database.execute("CREATE TABLE alphabet AS SELECT ? AS letters", ["".join(common)])
+    return database
+
+
+def _stored(path: Path) -> sqlite3.Connection:
+    """Immutable, so that it takes no lock and a forked process can go on reading it."""
+    address = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
+    database = sqlite3.connect(address, uri=True, check_same_thread=False)
+    try:
+        database.execute("PRAGMA cache_size = -256")
+        database.execute("SELECT letters FROM alphabet").fetchall()
+    except sqlite3.Error:
+        database.close()
+        raise
+    with suppress(OSError):
+        os.utime(path)  # Trimming removes the least recently used first.
+    return database
+
+
+def _opened(name: str) -> sqlite3.Connection:
+    """From the cache, where it is put if need be. If that cannot be written, from memory."""
+    from simplemma import __version__
+
+    file_name = f"{name}-{__version__}"
+    with suppress(OSError, DepProbeError, sqlite3.Error):
+        return _stored(dictionary_file(file_name))
+    logger.debug("Indexing the %r dictionary.", name)
+    database = _built(name)
+    with suppress(OSError, DepProbeError, sqlite3.Error):
+        path = dictionary_file(file_name)
+        with atomic_file(path) as partial, closing(sqlite3.connect(partial)) as copy:
+            database.backup(copy)
+        database, built = _stored(path), database
+        built.close()
+    return database
+
+
+class Dictionary:
+    """Each form has one lemma, whatever its tag. Nothing is read until the first look-up."""
+
+    def __init__(self, name: str) -> None:
+        from simplemma.strategies.dictionaries.frontcode import _iter_records
+        from simplemma.utils import canonicalize_token
+
+        self.name, self._records, self._canonical = name, _iter_records, canonicalize_token
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return dictionary_of, (self.name,)
+
+    @cached_property
+    def _database(self) -> sqlite3.Connection:
+        return _opened(self.name)
+
+    def _at_or_after(self, key: bytes) -> tuple[bytes, bytes] | None:
+        """The first form from ``key`` on with its lemma, if the block that ``key`` is in has one."""
+        for form, lemma, records in self._database.execute(_FROM, (key,)).fetchall():
+            for _, found, its_lemma in self._records(records, 0, form, lemma):
+                if found >= key:
+                    return found, its_lemma
+        return None
+
+    def lemma(self, form: str) -> str | None:
+        """Of a form in exactly this case, or None if it is not listed."""
+        key = self._canonical(form, self.name).encode(errors="replace")
+        found = self._at_or_after(key)
+        return found[1].decode() if found and found[0] == key else None
+
+    def __contains__(self, form: str) -> bool:
+        return self.lemma(form) is not None
+
+    def _begins_a_form(self, start: str) -> bool:
+        key = start.encode(errors="replace")
+        found = self._at_or_after(key) or self._database.execute(_AFTER, (key,)).fetchone()
+        return found is not None and found[0].startswith(key)
+
+    @cached_property
+    def _accented(self) -> dict[str, list[str]]:
+        accented: dict[str, list[str]] = {}
+        for letter in sorted(self._database.execute("SELECT letters FROM alphabet").fetchone()[0]):
+            if (bare := without_accents(letter)) != letter:
+                accented.setdefault(bare, [bare]).append(letter)
+        return accented
+
+    def with_accents(self, word: str) -> list[str]:
+        """The listed forms that are ``word`` with accents added."""
+        starts = [""] if len(word) <= _LONGEST_WORD else []
+        for letter in word:
+            letters = self._accented.get(letter, letter)
+            starts = [start + each for start in starts for each in letters]
+            if len(letters) > 1:
+                starts = list(filter(self._begins_a_form, starts))
+        return [form for form in starts if form != word and form in self]
+
+
+@cache
+def dictionary_of(language: str) -> Dictionary | None:
+    """The dictionary for a language's code, if there is one. A process has one of each."""
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    if language in _LIST_NAMES:
+        return dictionary_of(_LIST_NAMES[language])
+    return Dictionary(language) if language in SUPPORTED_LANGUAGES - _UNUSED_LISTS else None
