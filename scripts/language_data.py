@@ -3,13 +3,75 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
+from random import Random
 
+from spacy_depprobe.system.files import read_lines
 from spacy_depprobe.training import TrainingData
 from spacy_depprobe.treebank import Sentence, Treebank, open_treebank
+from spacy_depprobe.treebank.chunks import chunked
 from spacy_depprobe.treebank.labels import is_universal
+from spacy_depprobe.treebank.reader import read_sentences
 from spacy_depprobe.weights.languages import shipped_languages
 
+#: Each language's own treebank, whose conventions its pipeline writes.
+TREEBANKS = {code: language.treebank for code, language in shipped_languages().items()} | {
+    "bm": "UD_Bambara-CRB",
+    "br": "UD_Breton-KEB",
+    "fo": "UD_Faroese-FarPaHC",
+    "grc": "UD_Ancient_Greek-PTNK",
+    "ha": "UD_Hausa-WesternAutogramm",
+    "hsb": "UD_Upper_Sorbian-UFAL",
+    "kmr": "UD_Northern_Kurdish-Kurmanji",
+    "lzh": "UD_Classical_Chinese-Kyoto",
+    "myv": "UD_Erzya-JR",
+    "nds": "UD_Low_Saxon-LSDC",
+    "sa": "UD_Sanskrit-Vedic",
+    "te": "UD_Telugu-MTG",
+    "tl": "UD_Tagalog-NewsCrawl",
+    "yi": "UD_Yiddish-YiTB",
+    "yo": "UD_Yoruba-YTB",
+}
+#: Other treebanks of a language, and the most words taken from each. Narrow ones give few.
+SECOND_TREEBANKS = {
+    "cs": {"CAC": 30_000, "CLTT": 6_000},
+    "en": {"GUM": 60_000},
+    "es": {"COSER": 30_000},
+    "fa": {"Seraji": 30_000},
+    "fi": {"FTB": 30_000},
+    "fr": {"ParisStories": 12_000, "Rhapsodie": 12_000},
+    "ga": {"TwittIrish": 12_000},
+    "ha": {"SouthernAutogramm": 6_000},
+    "he": {"IAHLTknesset": 35_000},
+    "id": {"GSD": 30_000},
+    "is": {"GC": 30_000, "Modern": 20_000},
+    "it": {"ParlaMint": 30_000, "TWITTIRO": 30_000},
+    "ka": {"GLC": 30_000},
+    "ko": {"Kaist": 30_000},
+    "la": {"CIRCSE": 30_000},
+    "lt": {"HSE": 30_000},
+    "nn": {"NynorskLIA": 12_000},
+    "pt": {"Porttinari": 12_000, "DANTEStocks": 6_000},
+    "ro": {"SiMoNERo": 30_000},
+    "ru": {"Poetry": 30_000},
+    "sl": {"SST": 30_000},
+    "sv": {"SweLL": 30_000},
+    "tr": {"Kenet": 30_000, "FrameNet": 12_000},
+    "uz": {"UT": 30_000},
+    "zh": {"CFL": 30_000, "HK": 30_000},
+}
+#: Their additional sentences are from a release with other conventions, so count as a second
+#: treebank's. The additional Japanese ones differ only in their lemmas.
+_OLDER_CONVENTIONS = ("be", "ga", "hr", "lt", "nl", "ru", "sr", "tr")
+_OLDER_LEMMAS = ("ja",)
+#: Invented commands, questions and talk, model-labelled in each treebank's conventions.
+EVERYDAY = Path(__file__).parents[1] / "assets" / "everyday"
+#: Kept for comparing with spaCy's published pipelines.
+PUD = tuple(
+    f"UD_{name}-PUD"
+    for name in "English Finnish French German Italian Portuguese Russian Spanish".split()
+)
 #: Left out of a twin of the shipped weights, to calibrate and measure the general pipeline.
 HELD_OUT = ("da", "el", "fi", "gl", "gv", "jv", "ka", "kk", "sk", "vi")
 #: Stanza and UDPipe 2 have published scores for these, from the same training file as ours.
@@ -32,7 +94,7 @@ OTHER_DOMAINS = {
 #: Where a treebank that is only a test file is cut into train, dev and test.
 _CUTS = (0.7, 0.8)
 #: A smaller training file, as Kazakh's is, is only a sample.
-_SAMPLE_BYTES = 100_000
+_SAMPLE_CHARACTERS = 100_000
 
 
 def _text(sentence: Sentence) -> str:
@@ -40,7 +102,8 @@ def _text(sentence: Sentence) -> str:
 
 
 def _has_training(treebank: Treebank) -> bool:
-    return sum(file.stat().st_size for file in (*treebank.train, *treebank.dev)) > _SAMPLE_BYTES
+    lines = (line for file in (*treebank.train, *treebank.dev) for _, line in read_lines(file))
+    return any(size > _SAMPLE_CHARACTERS for size in accumulate(map(len, lines)))
 
 
 def _cut(treebank: Treebank) -> tuple[list[Sentence], list[Sentence], list[Sentence]]:
@@ -52,37 +115,78 @@ def _cut(treebank: Treebank) -> tuple[list[Sentence], list[Sentence], list[Sente
     return sentences[:first], sentences[first:second], sentences[second:]
 
 
+def sample(sentences: Sequence[Sentence], words: int) -> list[Sentence]:
+    """The same ones every time, in their order, up to about so many words."""
+    order = Random(0).sample(range(len(sentences)), len(sentences))
+    chosen = next(chunked(order, words=words, size=lambda index: len(sentences[index])), [])
+    return [sentences[index] for index in sorted(chosen)]
+
+
 @dataclass(frozen=True)
 class Release:
-    """Folders of treebanks. The first to hold one is the one it is read from."""
+    """Folders of treebanks. The first to hold one is the one it is read from.
+
+    In a later root, a folder of the same name with only a training file adds to that file.
+    """
 
     roots: tuple[Path, ...]
 
     def treebank(self, name: str) -> Treebank:
-        found = (root / name for root in self.roots if (root / name).is_dir())
-        return open_treebank(next(found, self.roots[0] / name))
+        return open_treebank(next(iter(self._folders(name)), self.roots[0] / name))
 
     def test(self, name: str) -> list[Sentence]:
         treebank = self.treebank(name)
-        return treebank.read("test") if _has_training(treebank) else _cut(treebank)[2]
+        is_whole = name in PUD or _has_training(treebank)
+        return treebank.read("test") if is_whole else _cut(treebank)[2]
 
     def training_data(self, codes: Sequence[str]) -> TrainingData:
+        """Sentences in other conventions than a language's own have a code like ``fr+Rhapsodie``.
+
+        The dev sentences are those of the languages' own treebanks.
+        """
         train, dev = {}, []
         for code in codes:
-            name = shipped_languages()[code].treebank
-            train[name], own_dev = (
-                [replace(s, language=code) for s in part if self._is_usable(s)]
-                for part in self._train_and_dev(name, code)
-            )
-            dev += own_dev
-        return TrainingData(train, dev)
+            own, own_dev = self._train_and_dev(code)
+            if code not in _OLDER_CONVENTIONS:
+                added = self.additions(code)
+                own += [replace(s, lemmas=()) for s in added] if code in _OLDER_LEMMAS else added
+            train[TREEBANKS[code]] = self._usable(own, code)
+            dev += self._usable(own_dev, code)
+            if (everyday := EVERYDAY / f"{code}.conllu").exists():
+                train[f"everyday-{code}"] = self._usable(read_sentences(everyday), code)
+            for name, sentences in self._second_treebanks(code).items():
+                train[name] = self._usable(sentences, f"{code}+{name.rpartition('-')[2]}")
+        return TrainingData({name: own for name, own in train.items() if own}, dev)
 
-    def _is_usable(self, sentence: Sentence) -> bool:
-        """Not if its text is in a test file that the docs report on, or a label is misspelt."""
-        return _text(sentence) not in _tested(self) and is_universal(sentence.tree.labels)
+    def additions(self, code: str) -> list[Sentence]:
+        later = map(open_treebank, self._folders(TREEBANKS[code])[1:])
+        return [s for each in later if each.files == each.train for s in each.read("train")]
 
-    def _train_and_dev(self, name: str, code: str) -> tuple[list[Sentence], list[Sentence]]:
-        treebank = self.treebank(name)
+    def _folders(self, name: str) -> list[Path]:
+        return [root / name for root in self.roots if (root / name).is_dir()]
+
+    def _second_treebanks(self, code: str) -> dict[str, list[Sentence]]:
+        """Never their test files, so that anyone may score the pipelines on those."""
+        found = {}
+        if code in _OLDER_CONVENTIONS:
+            found[f"{TREEBANKS[code]}-older"] = self.additions(code)
+        for second, words in SECOND_TREEBANKS.get(code, {}).items():
+            name = f"{TREEBANKS[code].partition('-')[0]}-{second}"
+            if self._folders(name):
+                treebank = self.treebank(name)
+                found[name] = sample(treebank.read("train") + treebank.read("dev"), words)
+        return found
+
+    def _usable(self, sentences: Sequence[Sentence], language: str) -> list[Sentence]:
+        """Not if the text is in a test file that the docs report on, or a label is misspelt."""
+        return [
+            replace(s, language=language)
+            for s in sentences
+            if _text(s) not in _tested(self) and is_universal(s.tree.labels)
+        ]
+
+    def _train_and_dev(self, code: str) -> tuple[list[Sentence], list[Sentence]]:
+        treebank = self.treebank(TREEBANKS[code])
         if not _has_training(treebank):
             return _cut(treebank)[:2]
         train, dev = treebank.training_data()
@@ -97,5 +201,5 @@ class Release:
 
 @cache
 def _tested(release: Release) -> set[str]:
-    names = [*(x.treebank for x in shipped_languages().values()), *OTHER_DOMAINS, *UNSEEN]
+    names = [*TREEBANKS.values(), *OTHER_DOMAINS, *UNSEEN, *PUD]
     return {_text(sentence) for name in names for sentence in release.test(name)}

@@ -11,7 +11,20 @@ import regex
 DIRECTION_MARKS = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufeff"
 #: For ``str.translate``: quotation marks as a typewriter has them.
 STRAIGHT_QUOTES = str.maketrans("‘’‚‛ʼ´“”„‟", "''''''" + '""""')
-_PLAIN = {**STRAIGHT_QUOTES, **dict.fromkeys(map(ord, DIRECTION_MARKS))}
+#: Those, the soft hyphen, spaces of no width, and what only chooses a character's look.
+#: The joiner and non-joiner are part of Persian and Indic spelling, and stay.
+_INVISIBLE = regex.compile(
+    f"[{DIRECTION_MARKS}\u00ad\u034f\u200b\u2060-\u2064\\p{{Variation_Selector}}]"
+)
+#: Letters and digits with only a look of their own: full or half width, bold, or ligatures.
+_STYLED = regex.compile(
+    r"(?=[\p{L}\p{Nd}])[\u0132\u0133\ufb00-\ufdef\ufe70-\uffef\U0001d400-\U0001d7ff]"
+)
+#: Stress marks, the Arabic stretching stroke, and the dot that lower-casing İ leaves on an i.
+_ORNAMENTS = regex.compile(
+    r"(?<=[аеёиіїєоуыэюя])[\u0300\u0301]|(?<=\p{Arabic})\u0640+|(?<=i)\u0307",
+    regex.IGNORECASE,
+)
 _WHITESPACE = "".join(c for c in map(chr, range(0x3001)) if c.isspace())
 GAP_CHARACTERS = _WHITESPACE + DIRECTION_MARKS
 _MANY_MARKS = regex.compile(r"\p{M}{30,}")
@@ -34,13 +47,13 @@ FIRST_SCRIPT = 0x100
 
 
 class _Translation(dict[int, str]):
-    """A table for ``str.translate`` that fills as it is used, one character for each."""
+    """A table for ``str.translate`` that fills as it is used."""
 
     def __init__(self, rule: Callable[[str], str]) -> None:
         self._rule = rule
 
     def __missing__(self, code: int) -> str:
-        return self.setdefault(code, self._rule(chr(code).translate(STRAIGHT_QUOTES)))
+        return self.setdefault(code, self._rule(chr(code)))
 
 
 def _class_of(character: str) -> str:
@@ -52,9 +65,9 @@ def _class_of(character: str) -> str:
 
 
 # Shipped weights depend on both tables.
-CLASS_OF = _Translation(_class_of)
+CLASS_OF = _Translation(lambda character: _class_of(character.translate(STRAIGHT_QUOTES)))
 #: Lower case and straight quotes, at the same length.
-FOLDED = _Translation(lambda character: character.lower()[0])
+FOLDED = _Translation(lambda character: character.translate(STRAIGHT_QUOTES).lower()[0])
 
 
 def is_gap(text: str) -> bool:
@@ -74,8 +87,25 @@ def _sorted_marks(marks: str) -> str:
     return "".join(mark for _, row in rows for mark in sorted(row, key=unicodedata.combining))
 
 
+def plain_character(character: str) -> str:
+    """Nothing for an invisible one, and ordinary letters for a styled one."""
+    if _STYLED.match(character):
+        return unicodedata.normalize("NFKC", character).strip()
+    return "" if _INVISIBLE.match(character) else character
+
+
+_PLAIN_CHARACTERS = _Translation(plain_character)
+
+
+def plain_letters(word: str) -> str:
+    """A word as it would be typed with no ornament. Its case and punctuation stay."""
+    if word.isascii():
+        return word
+    return _ORNAMENTS.sub("", composed(word.translate(_PLAIN_CHARACTERS))) or word
+
+
 def plain_form(word: str) -> str:
-    """The same for a word however its accents, quotes and inner spaces were typed."""
+    """The same for a word however its letters, quotes and inner spaces were typed."""
     if not word.isascii():
-        word = composed(word).translate(_PLAIN) or word
+        word = plain_letters(word).translate(STRAIGHT_QUOTES)
     return word if word.isprintable() else " ".join(word.split()) or word

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..system.errors import DepProbeError, logger
+from ..system.files import plain_suffix, is_gzip_name
 from .reader import language_of, read_conllu, read_sentences
 from .sentence import Sentence
 
@@ -87,7 +88,9 @@ def _children(folder: Path) -> list[Path]:
 
 
 def _conllu_files(folder: Path) -> list[Path]:
-    return [p for p in _children(folder) if p.suffix.lower() == ".conllu" and p.is_file()]
+    """A gzipped file counts unless it has been unpacked beside itself."""
+    files = [p for p in _children(folder) if plain_suffix(p) == ".conllu" and p.is_file()]
+    return [p for p in files if not (is_gzip_name(p) and p.with_suffix("") in files)]
 
 
 def open_treebank(
