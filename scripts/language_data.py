@@ -68,10 +68,10 @@ _OLDER_LEMMAS = ("ja",)
 #: Invented commands, questions and talk, model-labelled in each treebank's conventions.
 EVERYDAY = Path(__file__).parents[1] / "assets" / "everyday"
 #: Kept for comparing with spaCy's published pipelines.
-PUD = tuple(
-    f"UD_{name}-PUD"
-    for name in "English Finnish French German Italian Portuguese Russian Spanish".split()
-)
+PUD = (
+    "UD_English-PUD", "UD_Finnish-PUD", "UD_French-PUD", "UD_German-PUD",
+    "UD_Italian-PUD", "UD_Portuguese-PUD", "UD_Russian-PUD", "UD_Spanish-PUD",
+)  # fmt: skip
 #: Left out of a twin of the shipped weights, to calibrate and measure the general pipeline.
 HELD_OUT = ("da", "el", "fi", "gl", "gv", "jv", "ka", "kk", "sk", "vi")
 #: Stanza and UDPipe 2 have published scores for these, from the same training file as ours.

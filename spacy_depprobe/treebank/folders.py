@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..system.errors import DepProbeError, logger
-from ..system.files import plain_suffix, is_gzip_name
+from ..system.files import is_gzip_name, plain_suffix
 from .reader import language_of, read_conllu, read_sentences
 from .sentence import Sentence
 
