@@ -62,6 +62,10 @@ class BaseEncoder(ABC):
         return {name: value for name, value in vars(self).items() if name != "wordpiecer"}
 
     @property
+    def takes_any_words(self) -> bool:
+        return not self.reads_files
+
+    @property
     def wordpiecer(self) -> Wordpiecer:
         raise DepProbeError(f"{self.name} cannot encode running text")
 

@@ -64,6 +64,8 @@ class Head:
     inputs: ClassVar[tuple[str, ...]] = ()
     #: The default of the ``normalise`` setting, for new weights.
     normalises: ClassVar[bool] = True
+    #: Whether it looks at words' letters, and so wants them in their plain form.
+    reads_spelling: ClassVar[bool] = False
 
     def __init__(self, spec: HeadSpec) -> None:
         self.spec, self.name = spec, spec.parser

@@ -26,6 +26,8 @@ _OF_THE_TREE = ("root", "arc_", "label")
 class WordScorer(NeuralHead):
     """Scores each word for the survey's ``tags`` and ``features``."""
 
+    reads_spelling = True
+
     def build(self) -> None:
         options, survey, width = self.spec.options, self.spec.survey, self.spec.width
         read = min(width, options["input_width"])

@@ -18,6 +18,7 @@ from ..system.errors import DepProbeError
 from ..system.timing import stage
 from ..treebank.chunks import chunks_by_length
 from ..treebank.labels import ROOT, UNSPECIFIED, choose_labels, grown, labels_in, without_subtype
+from ..treebank.reading import as_read
 from ..treebank.scripts import in_latin_letters, with_own_letters
 from ..treebank.sentence import Column, Sentence, Words
 from ..treebank.trees import BLANK, Tree
@@ -31,6 +32,10 @@ _SCALE_WORDS = 8192
 
 
 class VectorSource(Protocol):
+    @property
+    def takes_any_words(self) -> bool:
+        """False if its vectors were made already, for the words as they stand."""
+
     def encode(self, sentences: Sequence[Words], layers: Sequence[int]) -> Vectors: ...
 
 
@@ -137,6 +142,15 @@ class ParsingModel:
         self.head = type(self.head)(replace(spec, survey=survey))
         self.head.grow_from(weights)
 
+    def as_read(self, sentence: Sentence, source: VectorSource) -> Sentence:
+        """With its words as the head and the encoder are to see them. A probe takes them as is."""
+        if not (self.head.reads_spelling and source.takes_any_words):
+            return sentence
+        if self.reads_serbian_in_latin:
+            sentence = in_latin_letters(sentence)
+        language = next(iter(self.languages)) if len(self.languages) == 1 else sentence.language
+        return as_read(sentence, language, letter_variants="script" in self.about)
+
     def measure_layers(self, sentences: Sequence[Words], source: VectorSource) -> None:
         """Fix a new head's normalisation, from a sample of the sentences that it will learn."""
         if sentences and self.head.lacks_scales:
@@ -144,6 +158,7 @@ class ParsingModel:
             self.head.measure_scales(source.encode(sentences[::step], self.layers))
 
     def batch(self, sentences: Sequence[Sentence], source: VectorSource) -> Batch:
+        sentences = [self.as_read(sentence, source) for sentence in sentences]
         vectors = source.encode([s.words for s in sentences if s.words], self.layers)
         return Batch(self.head.ops, sentences, vectors)
 
@@ -227,11 +242,10 @@ def predict(
     """
     if not all(sentences):
         raise DepProbeError("A sentence must have at least one word")
-    in_latin = source is None and any(model.reads_serbian_in_latin for model in models)
-    read = [sentence.given_arcs() for sentence in sentences] if keep else sentences
-    read = list(map(in_latin_letters, read)) if in_latin else read
     layers = sorted({layer for model in models for layer in model.layers})
     source = source or next((model for model in models if model.layers), models[0]).encoder
+    reader = next((model for model in models if model.head.reads_spelling), models[0])
+    read = [reader.as_read(s.given_arcs() if keep else s, source) for s in sentences]
     predictions = [list(sentences) for _ in models]
     for indices in models[0].chunks(read):
         some = [read[index] for index in indices]
@@ -239,8 +253,12 @@ def predict(
         batch = Batch(models[0].head.ops, some, vectors, keep=keep)
         for model, predicted in zip(models, predictions, strict=True):
             for index, found in zip(indices, model.predict_batch(batch), strict=True):
-                found = with_own_letters(found, sentences[index]) if in_latin else found
-                predicted[index] = _with_given(found, sentences[index]) if keep else found
+                given = sentences[index]
+                if reader.reads_serbian_in_latin:
+                    found = with_own_letters(found, given)
+                elif found.words is not given.words:
+                    found = replace(found, words=given.words)
+                predicted[index] = _with_given(found, given) if keep else found
     return predictions
 
 

@@ -41,6 +41,8 @@ def _config_hint(encoder: str) -> str:
 class Upstream:
     """A source of vectors that reads the Docs' ``trf_data`` and never changes the transformer."""
 
+    takes_any_words = False
+
     def __init__(self, nlp: Language, name: str) -> None:
         self._nlp, self._name = nlp, name
         self.listener = TransformerListener(upstream_name=name)

@@ -57,6 +57,10 @@ class FeatureStore:
         self._layers: dict[int, StoredLayer] = {}
         self._lock = Lock()
 
+    @property
+    def takes_any_words(self) -> bool:
+        return self.encoder.takes_any_words
+
     @locked
     def encode(self, sentences: Sequence[Words], layers: Sequence[int]) -> Vectors:
         """What the encoder gives, rounded to float16's precision."""

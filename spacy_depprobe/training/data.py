@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy
@@ -53,6 +53,10 @@ class TrainingData:
     def has(self, column: str) -> bool:
         """Whether any training word has a value in a field of ``Sentence``."""
         return any(sentence.has(column) for sentence in self.sentences)
+
+    def map(self, change: Callable[[Sentence], Sentence]) -> "TrainingData":
+        train = {name: list(map(change, own)) for name, own in self.train.items()}
+        return replace(self, train=train, dev=list(map(change, self.dev)))
 
     def only(self, language: str) -> "TrainingData":
         train = {name: own for name, own in self.train.items() if own[0].language == language}

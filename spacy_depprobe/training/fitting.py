@@ -22,6 +22,7 @@ from .data import TrainingData
 from .loop import run_epochs
 from .partial import usable_by
 from .segmenting import as_passages, choose_encoder
+from .variations import variations
 
 Scores = dict[str, float]
 
@@ -37,6 +38,8 @@ class Learner:
     earlier: Callable[[], ParsingModel] | None = None
     #: Whether a torch network multiplies in bfloat16.
     mixed_precision: bool = False
+    #: Whether a head that reads spelling also learns from carelessly typed copies of the data.
+    varies: bool = False
     #: The languages for which a segmenter tries the encoder. None is all.
     encoded_languages: Collection[str] | None = None
 
@@ -59,6 +62,10 @@ def fit(
     give ``checkpoints`` if it is one part of a larger job.
     """
     model, examples = prepare(learner, data, store.encoder if store else None)
+    learnt_from = data if learner.segments else examples
+    if learner.varies and model.head.reads_spelling:
+        train = {name: [*own, *variations(own)] for name, own in examples.train.items()}
+        examples = replace(examples, train=train)
     vectors = stored_vectors(model, (s.words for s in (*examples.sentences, *examples.dev)), store)
     model.measure_layers([sentence.words for sentence in examples.sentences], vectors)
 
@@ -75,7 +82,6 @@ def fit(
         else:
             scores, language_scores = _calibrate(model, examples.dev, vectors)
 
-    learnt_from = data if learner.segments else examples
     record_training(
         model,
         model.about,
@@ -109,7 +115,7 @@ def prepare(
         model = ParsingModel.create(settings, data.sentences, seed=learner.seed, encoder=encoder)
     if isinstance(model.head, NeuralHead):
         model.head.mixed_precision = learner.mixed_precision
-    return model, usable_by(model.head, data)
+    return model, usable_by(model.head, data).map(lambda s: model.as_read(s, model.encoder))
 
 
 def stored_vectors(

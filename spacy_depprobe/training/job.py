@@ -119,13 +119,14 @@ class TrainingJob:
     def _learner(self, settings: Settings, recipe: Recipe) -> Learner:
         start = self.start_for(settings.parser)
         if start is None:
-            return Learner(settings, recipe, self.seed)
+            return Learner(settings, recipe, self.seed, varies=self.full)
         # The data may add subtypes, and a segmenter that read layers can go on without them.
         layers = None if settings.parser == "segmenter" else settings.layers
         as_saved = replace(settings, keep_subtypes=None, layers=layers)
         earlier = partial(start.load, as_saved, self.language)
         named = [name for name in self.named if vars(recipe)[name] == vars(self.recipe)[name]]
-        return Learner(settings, settings.kind.adapted(recipe, named), self.seed, earlier)
+        recipe = settings.kind.adapted(recipe, named)
+        return Learner(settings, recipe, self.seed, earlier, varies=self.full)
 
     def _learner_beside(self, record: EncoderRecord | None, head: str) -> Learner:
         """Another head reads the parser's encoder, and follows a change in how long it trains."""

@@ -1,5 +1,6 @@
 """CoNLL-U files and treebank folders, as users have them."""
 
+import gzip
 import shutil
 from unicodedata import normalize
 
@@ -139,3 +140,11 @@ def test_a_whole_release(tmp_path, caplog):
     assert "UD_No-Text: shipped without its text" in caplog.text
     with pytest.raises(DepProbeError, match="a target, not a source"):
         test_only.training_data()
+
+
+def test_a_treebank_folder_may_be_gzipped_and_no_file_counts_twice(tmp_path):
+    for split in ("train", "dev"):
+        (tmp_path / f"x-{split}.conllu.gz").write_bytes(gzip.compress(TRAIN.read_bytes()))
+    (tmp_path / "x-train.conllu").write_bytes(TRAIN.read_bytes())
+    train, dev = open_treebank(tmp_path).training_data()
+    assert train == dev == list(read_conllu(TRAIN))
