@@ -21,6 +21,7 @@ from spacy_depprobe.config.files import DEFAULT_SEED
 from spacy_depprobe.config.registry import FAST_ENCODER, MBERT
 from spacy_depprobe.config.settings import PRECISIONS, Settings
 from spacy_depprobe.encoder.opening import EncoderRecord, make_encoder
+from spacy_depprobe.heads.inventory import WAIVED
 from spacy_depprobe.model import ParsingModel, load_weights, save_weights
 from spacy_depprobe.model.storage import stored_header
 from spacy_depprobe.system.device import use_device
@@ -159,6 +160,8 @@ def ship(work: Path) -> None:
         settings = PARTS[name].settings
         model = load_weights(_file(work, name), settings)
         languages = model.head.spec.survey["languages"]
+        for facts in languages.values():
+            facts.pop(WAIVED, None)  # Every tree is to be valid, whatever older treebanks do.
         if settings == _PARSER:
             # The general pipeline takes the twin's calibration, on the languages that it lacks.
             twin = stored_header(_file(work, "spelling-held-out"))

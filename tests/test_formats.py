@@ -12,6 +12,7 @@ from support import ENGLISH, GERMAN, REPOSITORY, SAMPLE, SMALL, TEST, TRAIN
 
 import spacy_depprobe
 from spacy_depprobe.config.registry import factory_name
+from spacy_depprobe.heads.parsers.spelling import SpellingParser
 from spacy_depprobe.treebank import read_sentences
 
 V1, V2 = (REPOSITORY / "tests" / "formats" / version for version in ("v1", "v2"))
@@ -61,7 +62,8 @@ def words_and_trees(text):
 
 
 @pytest.mark.parametrize("name", ["complete", "fast", "shipped"])
-def test_a_stored_pipeline_for_raw_text_parses_as_it_did(cli, name):
+def test_a_stored_pipeline_for_raw_text_parses_as_it_did(cli, name, monkeypatch):
+    monkeypatch.setattr(SpellingParser, "obeys_rules", False)  # Those parses are not valid UD.
     expected = words_and_trees((V2 / f"{name}.conllu").read_text("utf-8"))
     doc = v2_pipeline(name)((V2 / "text.txt").read_text("utf-8").strip())
     assert words_and_trees(spacy_depprobe.to_conllu(doc)) == expected

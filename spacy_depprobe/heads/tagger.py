@@ -12,7 +12,7 @@ from ..config.registry import HeadKind
 from ..treebank.languages import Facts, known_code
 from ..treebank.sentence import Sentence
 from .base import HeadSpec, Weights
-from .batch import Batch, Ints
+from .batch import Array, Batch, Ints
 from .lstm import BiLstm
 from .morphology import Morphology, survey_morphology
 from .neural import ADAPTING, NEURAL_RECIPE, NeuralHead
@@ -108,7 +108,7 @@ class Tagger(WordScorer):
 
     def fill(self, batch: Batch, vectors: Tensor | None) -> list[Sentence]:
         _, scores = self.encode(batch, vectors, self.language_numbers(batch))
-        return self.tagged(batch.sentences, batch, scores)
+        return self.tagged(batch.sentences, batch, self.best_bundles(batch, scores)[0])
 
     def tag_loss(self, batch: Batch, scores: Tensor) -> Tensor:
         pairs = [self.morphology(s.language).targets(s) for s in batch.sentences]
@@ -118,9 +118,9 @@ class Tagger(WordScorer):
             total = total + self.summed_loss(of_bundles, bundles[rows])
         return total / (2 * batch.size)
 
-    def tagged(self, sentences: Sequence[Sentence], batch: Batch, scores: Tensor) -> list[Sentence]:
-        """``sentences`` are the batch's, perhaps with more filled in."""
-        best = numpy.empty(batch.size, dtype=numpy.intp)
+    def best_bundles(self, batch: Batch, scores: Tensor) -> tuple[Ints, list[Array]]:
+        """Each word's best bundle, and each sentence's scores for all of its language's."""
+        best, by_start = numpy.empty(batch.size, dtype=numpy.intp), dict[int, Array]()
         for morphology, rows, of_bundles in self._bundle_scores(batch, scores):
             own = of_bundles.cpu().numpy()
             if batch.keep:  # The features and lemma are to go with the tag that is kept.
@@ -128,7 +128,13 @@ class Tagger(WordScorer):
                 fits = tags[rows, None] == numpy.array(morphology.tags)
                 own = numpy.where(fits | ~fits.any(axis=1, keepdims=True), own, -numpy.inf)
             best[rows] = own.argmax(axis=1)
-        chosen = best.tolist()
+            firsts = numpy.flatnonzero(numpy.isin(rows, batch.starts))
+            by_start.update(zip(rows[firsts].tolist(), numpy.split(own, firsts[1:]), strict=True))
+        return best, [by_start[start] for start in batch.starts.tolist()]
+
+    def tagged(self, sentences: Sequence[Sentence], batch: Batch, bundles: Ints) -> list[Sentence]:
+        """``sentences`` are the batch's, perhaps with more filled in."""
+        chosen = bundles.tolist()
         return [
             replace(s, **self.morphology(s.language).columns(s.words, chosen[rows]))
             for s, rows in zip(sentences, batch.slices(), strict=True)

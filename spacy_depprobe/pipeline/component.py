@@ -23,7 +23,7 @@ from .gold import GoldReader, ReferenceCache
 from .noun_chunks import noun_chunks
 from .read_doc import DocReader, with_origin
 from .scorer import Scores, score_examples
-from .segmentation import Segment, segment
+from .segmentation import Segment, segment, space_notes
 from .spacy_training import TrainingRun
 from .write_doc import Annotated, write_doc
 
@@ -69,14 +69,16 @@ class DependencyProbe(PipeWithWeights):
 
     def _read(self, doc: Doc, align: "Aligner | None") -> Annotated:
         limit, language = self.settings.max_sentence_words, language_of_pipeline(self.nlp)
-        reader = DocReader(doc) if self.settings.keep else None
+        reader, spaces = DocReader(doc) if self.settings.keep else None, space_notes(doc)
 
         def sentence_of(found: Segment) -> Sentence:
             words = with_origin(doc, found.forms)
             words = align(words, [[token] for token in found.words]) if align else words
+            misc = found.notes_of_words(spaces)
             if reader:
-                return replace(reader.sentence_to_keep(found), words=words, language=language)
-            return Sentence(words, language=language)
+                kept = reader.sentence_to_keep(found)
+                return replace(kept, words=words, misc=misc, language=language)
+            return Sentence(words, misc=misc, language=language)
 
         segments = reader.segments_to_keep(limit) if reader else segment(doc, max_words=limit)
         return [(found, sentence_of(found) if found.words else None) for found in segments]

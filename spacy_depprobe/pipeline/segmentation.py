@@ -5,14 +5,15 @@ from functools import cached_property
 from itertools import groupby, pairwise
 
 import numpy
-from spacy.attrs import DEP, HEAD, IDX, ORTH, SENT_START
+from spacy.attrs import DEP, HEAD, IDX, IS_SPACE, ORTH, SENT_START, SPACY
 from spacy.pipeline import Sentencizer
 from spacy.tokens import Doc, Token
 
 from ..system.errors import DepProbeError, logger
 from ..treebank import text as texts
 from ..treebank.characters import GAP_CHARACTERS, is_gap
-from ..treebank.sentence import Words
+from ..treebank.sentence import NO_SPACE, Column, Words
+from ..treebank.trees import BLANK
 from .extensions import DOC_ROOT, FUSED, fused_entry, is_joined, key
 
 _FINAL_MARKS = frozenset(Sentencizer.default_punct_chars)
@@ -54,6 +55,13 @@ class Segment:
             numbers.setdefault(token, number)
         return numbers
 
+    def notes_of_words(self, of_tokens: list[str]) -> Column:
+        """Each word's MISC, from :func:`space_notes`. There is no space inside a token."""
+        if self.is_plain:
+            return tuple(of_tokens[self.tokens.start : self.tokens.stop])
+        pairs = pairwise([*self.words, -1])
+        return tuple(NO_SPACE if token == later else of_tokens[token] for token, later in pairs)
+
     def written_tokens(self, doc: Doc) -> list[texts.TokenSpan]:
         """Its tokens as the text has them: the Doc's tokens of one multiword token are one."""
         tokens: list[texts.TokenSpan] = []
@@ -65,6 +73,13 @@ class Segment:
                 words = before + words
             tokens.append((start, end, words))
         return [(start, end, words if len(words) > 1 else ()) for start, end, words in tokens]
+
+
+def space_notes(doc: Doc) -> list[str]:
+    """MISC for each token, which says whether whitespace follows it."""
+    is_spaced, is_space = doc.to_array([SPACY, IS_SPACE]).T
+    is_spaced[:-1] |= is_space[1:]
+    return [BLANK if each else NO_SPACE for each in is_spaced.tolist()]
 
 
 def _is_final_mark(text: str) -> bool:

@@ -11,15 +11,11 @@ from pathlib import Path
 from ..config.outputs import FEATS, ID, UPOS
 from ..system.errors import DepProbeError
 from ..system.files import Lines, read_lines, source_name
-from .labels import ROOT, UD_RELATIONS, without_subtype
+from .labels import ROOT, UD_RELATIONS, UD_TAGS, without_subtype
 from .reader import find_row_problem, split_conllu
 from .sentence import RANGE, Sentence
 from .trees import BLANK, NO_HEAD, find_defect
 
-UD_TAGS = (
-    "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM",
-    "PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X",
-)  # fmt: skip
 _FEATURE = re.compile(r"[^\s=,]+=[^\s=,]+(,[^\s=,]+)*")
 _VALUE = "[A-Z0-9][A-Za-z0-9]*"
 _UD_FEATURE = re.compile(rf"[A-Z][A-Za-z0-9]*(\[[a-z0-9]+\])?={_VALUE}(,{_VALUE})*")

@@ -1,4 +1,4 @@
-"""Relation inventories."""
+"""Inventories of relations and tags."""
 
 from collections.abc import Iterable
 
@@ -13,6 +13,10 @@ UD_RELATIONS = (
     "compound", "conj", "cop", "csubj", "dep", "det", "discourse", "dislocated", "expl",
     "fixed", "flat", "goeswith", "iobj", "list", "mark", "nmod", "nsubj", "nummod", "obj",
     "obl", "orphan", "parataxis", "punct", "reparandum", "root", "vocative", "xcomp",
+)  # fmt: skip
+UD_TAGS = (
+    "ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM",
+    "PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X",
 )  # fmt: skip
 
 

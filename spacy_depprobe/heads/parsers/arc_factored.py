@@ -39,7 +39,9 @@ class ArcFactoredParser(NeuralHead, Parser):
         return self.tree_loss(batch, self.represent(batch, vectors))
 
     def fill(self, batch: Batch, vectors: Tensor | None) -> list[Sentence]:
-        return self.assemble(batch, *self.best_trees(batch, self.represent(batch, vectors)))
+        states = self.represent(batch, vectors)
+        heads, confidence, logits, _ = self.best_trees(batch, states)
+        return self.assemble(batch, heads, confidence, logits)
 
     def tree_loss(self, batch: Batch, states: Tensor) -> Tensor:
         """A word with no head adds nothing, as its label is scored from both ends of its arc."""
@@ -53,15 +55,24 @@ class ArcFactoredParser(NeuralHead, Parser):
             total = total + self.summed_loss(scores.flatten(end_dim=1), targets.ravel())
         return total / batch.size
 
-    def best_trees(self, batch: Batch, states: Tensor) -> tuple[Ints, Scores, Scores]:
-        """For every word: its head, that head's probability, and its label logits."""
+    def best_trees(self, batch: Batch, states: Tensor) -> tuple[Ints, Scores, Scores, list[Scores]]:
+        """For every word: its head, that head's probability, and its label logits.
+
+        Then each sentence's log probabilities for all heads, with the root on the diagonal.
+        """
         states = torch.cat([states, self.root[None]])
         views = self.arc_views(states)
         scores = [self._head_scores(b, *views).log_softmax(2).cpu().numpy() for b in batch.blocks]
         with stage("decoding"):
-            rooted = (with_roots(each[..., 1:], each[..., 0]) for each in scores)
-            heads, chosen = decode_blocks(batch, rooted)
-        return heads, numpy.exp(chosen), self._label_logits(batch, states, heads).cpu().numpy()
+            scores = [with_roots(each[..., 1:], each[..., 0]) for each in scores]
+            heads, chosen = decode_blocks(batch, scores)
+        arcs = {
+            sentence: own[:length, :length]
+            for block, padded in zip(batch.blocks, scores, strict=True)
+            for sentence, length, own in zip(block.sentences, block.lengths, padded, strict=True)
+        }
+        logits = self._label_logits(batch, states, heads).cpu().numpy()
+        return heads, numpy.exp(chosen), logits, [arcs[sentence] for sentence in sorted(arcs)]
 
     def _head_scores(self, block: Block, dependents: Tensor, heads: Tensor) -> Tensor:
         """``[b, n, 1 + n]``. The root is the last row of the views, and the first candidate."""

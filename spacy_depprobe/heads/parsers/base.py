@@ -57,25 +57,37 @@ class Parser(Head):
         rows = numpy.flatnonzero((batch.heads == NO_HEAD) & (ids >= 0))
         return rows, ids[rows]
 
+    def best_labels(self, heads: Ints, label_logits: Array) -> Ints:
+        """The root is ``root``, and no other word is."""
+        return numpy.where(heads == 0, self.root_id, self._below_root(label_logits).argmax(axis=1))
+
+    def _below_root(self, label_logits: Array) -> Array:
+        logits = label_logits.astype(numpy.float32)
+        logits[:, self.root_id] = -numpy.inf if len(self.spec.labels) > 1 else 0
+        return logits
+
     def assemble(
-        self, batch: Batch, heads: Ints, head_confidence: Array, label_logits: Array
+        self,
+        batch: Batch,
+        heads: Ints,
+        head_confidence: Array,
+        label_logits: Array,
+        label_ids: Ints | None = None,
     ) -> list[Sentence]:
-        """Parses from host arrays over all words. The root is ``root``, and no other word is.
+        """Parses from host arrays over all words, with the best labels unless others are chosen.
 
         The confidence in a kept label is the parser's own, as it is for any other.
         """
-        logits = label_logits.astype(numpy.float32)
-        logits[:, self.root_id] = -numpy.inf if len(self.spec.labels) > 1 else 0
-        best = numpy.where(heads == 0, self.root_id, logits.argmax(axis=1))
-        labels = [self.spec.labels[index] for index in best.tolist()]
-        odds = numpy.exp(logits - logits.max(axis=1, keepdims=True))
-        label_confidence = 1 / odds.sum(axis=1)
+        ids = self.best_labels(heads, label_logits) if label_ids is None else label_ids
+        labels = [self.spec.labels[index] for index in ids.tolist()]
         if batch.keep:
             given = [label for tree in batch.trees for label in tree.labels]
-            ids = self.gold_label_ids(batch.trees)
             labels = [own if x == BLANK else x for own, x in zip(labels, given, strict=True)]
-            kept = numpy.flatnonzero([label != BLANK for label in given])
-            label_confidence[kept] *= numpy.where(ids[kept] >= 0, odds[kept, ids[kept]], 0)
+            ids = numpy.where([x == BLANK for x in given], ids, self.gold_label_ids(batch.trees))
+        logits = self._below_root(label_logits)
+        odds = numpy.exp(logits - logits.max(axis=1, keepdims=True))
+        own_odds = numpy.where(ids >= 0, odds[numpy.arange(len(ids)), ids], 0)
+        label_confidence = own_odds / odds.sum(axis=1)
         label_confidence = numpy.where(heads == 0, head_confidence, label_confidence)
         all_heads = heads.tolist()
         return [

@@ -1,6 +1,8 @@
 """One network for the tree, tags, features and lemmas, in any number of languages."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy
 import torch
@@ -8,10 +10,16 @@ from torch import Tensor, nn
 
 from ...config.outputs import TAGS, TREE
 from ...config.registry import HeadKind
-from ...treebank.labels import without_subtype
+from ...system.timing import stage
+from ...treebank.labels import UNSPECIFIED, without_subtype
+from ...treebank.languages import Facts
+from ...treebank.rules import with_split_words_marked
 from ...treebank.sentence import Sentence
+from ..base import HeadSpec
 from ..batch import Batch
 from ..decoding import Scores
+from ..inventory import Inventory, has_ud_names, with_waived_rules
+from ..mending import Evidence, mend
 from ..morphology import Morphology
 from ..tagger import Tagger
 from .arc_factored import ArcFactoredParser
@@ -33,6 +41,17 @@ class SpellingParser(Tagger, ArcFactoredParser):
         recipe=replace(Tagger.kind.recipe, epochs=25),
         adapting=Tagger.kind.adapting,
     )
+    #: Switched off to measure what UD's rules change.
+    obeys_rules = True
+
+    def __init__(self, spec: HeadSpec) -> None:
+        super().__init__(spec)
+        self._foldings: dict[Morphology, Scores] = {}
+        self._inventories: dict[str, Inventory | None] = {}
+
+    @classmethod
+    def survey(cls, sentences: Sequence[Sentence], options: Facts, known: Facts) -> Facts:
+        return with_waived_rules(super().survey(sentences, options, known), sentences, known)
 
     def build(self) -> None:
         super().build()
@@ -50,11 +69,30 @@ class SpellingParser(Tagger, ArcFactoredParser):
 
     def fill(self, batch: Batch, vectors: Tensor | None) -> list[Sentence]:
         states, scores = self.encode(batch, vectors, self.language_numbers(batch))
-        heads, confidence, logits = self.best_trees(batch, states)
-        if self.spec.survey["language_count"] > 2:
-            for morphology, rows in self.by_language(batch):
-                logits[rows] = self._within_language(logits[rows], morphology)
-        return self.tagged(self.assemble(batch, heads, confidence, logits), batch, scores)
+        heads, confidence, logits, arcs = self.best_trees(batch, states)
+        for morphology, rows in self.by_language(batch):
+            logits[rows] = self._within_language(logits[rows], morphology)
+        labels = self.best_labels(heads, logits)
+        bundles, of_bundles = self.best_bundles(batch, scores)
+        inventories = [self._inventory(sentence.language) for sentence in batch.sentences]
+        with stage("decoding"):
+            for n, (rows, inventory) in enumerate(zip(batch.slices(), inventories, strict=True)):
+                if inventory is None:
+                    continue
+                relabel = partial(self._labels_under, states, rows.start, inventory.morphology)
+                evidence = Evidence(arcs[n], logits[rows], relabel, of_bundles[n])
+                first = heads[rows], labels[rows], bundles[rows]
+                for new in mend(batch.sentences[n], first, evidence, inventory, keep=batch.keep):
+                    row = rows.start + new.word
+                    heads[row], labels[row], bundles[row] = new.head, new.label, new.bundle
+                    confidence[row], logits[row] = numpy.exp(new.arc_score), new.label_scores
+        parses = self.assemble(batch, heads, confidence, logits, labels)
+        return [
+            with_split_words_marked(parse, waived=inventory.waived) if inventory else parse
+            for parse, inventory in zip(
+                self.tagged(parses, batch, bundles), inventories, strict=True
+            )
+        ]
 
     def arc_views(self, states: Tensor) -> tuple[Tensor, Tensor]:
         dependents = self.arc_form(self.hidden(self.arc_dependent, states))
@@ -75,9 +113,31 @@ class SpellingParser(Tagger, ArcFactoredParser):
         joined = torch.cat([(below + above).relu(), below * above.tanh()], dim=1)
         return self.labels(self.drop(joined))
 
+    def _labels_under(
+        self, states: Tensor, start: int, morphology: Morphology, word: int, heads: Sequence[int]
+    ) -> Scores:
+        """For a word of the sentence at row ``start``. A root's label needs no scores."""
+        above = states[[start + max(head - 1, 0) for head in heads]]
+        logits = self.score_labels(states[start + word].expand_as(above), above)
+        return self._within_language(logits.cpu().numpy(), morphology)
+
     def _within_language(self, logits: Scores, morphology: Morphology) -> Scores:
         """Another treebank's subtype gives its probability to the plain relation."""
-        own, ids = set(morphology.facts["labels"]), self.label_ids
-        targets = [ids[x] if x in own else ids.get(without_subtype(x), ids[x]) for x in ids]
-        folding = numpy.eye(len(ids), dtype=numpy.float32)[targets]
-        return numpy.log(numpy.exp(logits - logits.max(axis=1, keepdims=True)) @ folding + 1e-30)
+        if self.spec.survey["language_count"] <= 2:
+            return logits
+        if morphology not in self._foldings:
+            own, ids = set(morphology.facts["labels"]), self.label_ids
+            targets = [ids[x] if x in own else ids.get(without_subtype(x), ids[x]) for x in ids]
+            self._foldings[morphology] = numpy.eye(len(ids), dtype=numpy.float32)[targets]
+        odds = numpy.exp(logits - logits.max(axis=1, keepdims=True))
+        return numpy.log(odds @ self._foldings[morphology] + 1e-30)
+
+    def _inventory(self, language: str) -> Inventory | None:
+        """None where UD's rules do not apply."""
+        if language not in self._inventories:
+            morphology = self.morphology(language)
+            applies = has_ud_names(morphology.facts) and UNSPECIFIED in self.label_ids
+            self._inventories[language] = (
+                Inventory(self.spec.labels, morphology) if applies else None
+            )
+        return self._inventories[language] if self.obeys_rules else None
