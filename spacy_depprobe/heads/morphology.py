@@ -71,6 +71,7 @@ class Morphology:
     """One language's bundles. A bundle scores the sum of its tag's and its features' scores."""
 
     def __init__(self, survey: Facts, code: str) -> None:
+        self.code = code
         self.facts = facts = survey["languages"][code]
         self.number: int = facts["number"]
         self.bundles: list[str] = facts["bundles"]
@@ -88,7 +89,7 @@ class Morphology:
 
     @cached_property
     def lemmatiser(self) -> Lemmatiser:
-        return Lemmatiser(self.facts["lemmas"])
+        return Lemmatiser(self.facts["lemmas"], self.code)
 
     def targets(self, sentence: Sentence) -> tuple[list[int], list[int]]:
         """Each word's tag and bundle, or -1 where there is nothing to learn."""

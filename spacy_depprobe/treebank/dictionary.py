@@ -27,12 +27,22 @@ _LONGEST_WORD = 60
 _RAREST_LETTER = 2e-5
 _STROKED = str.maketrans("łđøıħŧ", "ldoiht")
 _FROM = "SELECT * FROM blocks WHERE form <= ? ORDER BY form DESC LIMIT 1"
+_AROUND = """
+    SELECT * FROM (SELECT * FROM blocks WHERE form <= ?1 ORDER BY form DESC LIMIT 2)
+    UNION ALL SELECT * FROM (SELECT * FROM blocks WHERE form > ?1 ORDER BY form LIMIT 1)
+    WHERE substr(form, 1, length(?2)) = ?2
+"""
 _AFTER = "SELECT form FROM blocks WHERE form > ? ORDER BY form LIMIT 1"
 
 
 def without_accents(word: str) -> str:
     parts = unicodedata.normalize("NFD", word).translate(_STROKED)
     return unicodedata.normalize("NFC", "".join(c for c in parts if not "\u0300" <= c <= "\u036f"))
+
+
+def _one_lemma(form: bytes, lemma: bytes) -> str:
+    """A few forms are listed with two."""
+    return (lemma if b"," in form else lemma.partition(b",")[0]).decode()
 
 
 def _blocks(name: str) -> Iterator[tuple[bytes, bytes, bytes]]:
@@ -110,7 +120,7 @@ class Dictionary:
         return _opened(self.name)
 
     def _at_or_after(self, key: bytes) -> tuple[bytes, bytes] | None:
-        """The first form from ``key`` on with its lemma, if the block that ``key`` is in has one."""
+        """The first form from ``key`` on, with its lemma, if there is one in its block."""
         for form, lemma, records in self._database.execute(_FROM, (key,)).fetchall():
             for _, found, its_lemma in self._records(records, 0, form, lemma):
                 if found >= key:
@@ -121,7 +131,19 @@ class Dictionary:
         """Of a form in exactly this case, or None if it is not listed."""
         key = self._canonical(form, self.name).encode(errors="replace")
         found = self._at_or_after(key)
-        return found[1].decode() if found and found[0] == key else None
+        if not found or found[0] != key:
+            return None
+        return _one_lemma(*found)
+
+    def around(self, word: str, start: str) -> list[tuple[str, str]]:
+        """Those of the few dozen forms nearest to ``word`` that have this start, with lemmas."""
+        key, start_key = word.encode(errors="replace"), start.encode(errors="replace")
+        return [
+            (found.decode(), _one_lemma(found, its_lemma))
+            for form, lemma, records in self._database.execute(_AROUND, (key, start_key)).fetchall()
+            for _, found, its_lemma in self._records(records, 0, form, lemma)
+            if found.startswith(start_key)
+        ]
 
     def __contains__(self, form: str) -> bool:
         return self.lemma(form) is not None

@@ -12,7 +12,8 @@ LEMMATISE = Lemmatiser(
         "NOUN Number=Sing": {"saw": "", "Haus": "", "cath": ""},
         "NOUN Mutation=Soft": {"gar": "car", "gadair": "cadair"},
         "PART _": {"n't": "not"},
-    }
+    },
+    "xx",
 )
 
 

@@ -1,0 +1,12 @@
+"""Lemmas of tagged words, with no network.
+
+1. ``survey`` lists the training data's lemmas, and ``lemmatiser`` looks a word up among them.
+2. For another word, ``guessing`` weighs what a dictionary and ``analogy`` propose.
+3. ``writing`` gives that guess the treebank's marks, and ``lemmatiser`` gives it its case.
+"""
+
+from .lemmatiser import Lemmatiser
+from .pooling import pooled_lemmas
+from .survey import Lexicon, survey_lemmas
+
+__all__ = ["Lemmatiser", "Lexicon", "pooled_lemmas", "survey_lemmas"]
