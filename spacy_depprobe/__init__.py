@@ -1,7 +1,7 @@
 """Universal Dependencies in spaCy, from a frozen transformer."""
 
 from collections.abc import Iterator
-from os import PathLike
+from os import PathLike, fspath
 from typing import TYPE_CHECKING
 
 # Nothing heavy is imported here: thinc imports torch, which takes seconds.
@@ -12,18 +12,31 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Span
 
 
-def load(language: str | PathLike[str], *, fast: bool = False, **settings: object) -> "Language":
+def load(
+    language: str | PathLike[str],
+    *,
+    fast: bool = False,
+    lexicon: str | PathLike[str] | None = None,
+    **settings: object,
+) -> "Language":
     """The complete pipeline for a language's code or name, or a saved or installed pipeline.
 
-    ``fast`` runs no transformer layer. ``settings`` are a component's, such as ``precision``.
+    ``fast`` runs no transformer layer. ``lexicon`` is a file of forms and their lemmas, which win
+    over the pipeline's. ``settings`` are a component's, such as ``precision``.
     """
+    from .corpora.lexicons import read_lexicon
     from .model.finding import find_language, find_model
-    from .pipeline.opening import open_pipeline
+    from .model.parsing_model import add_lexicon
+    from .pipeline.opening import models_of, open_pipeline
 
+    own_lemmas = None if lexicon is None else read_lexicon(fspath(lexicon))
     found = find_model(str(language), fast=fast, any_language=True)
     if fast and found.folder and found.name == found.language:  # Saved under its language's code.
         found = find_language(found.name, fast=True)
-    return open_pipeline(found, settings)
+    nlp = open_pipeline(found, settings)
+    if own_lemmas:
+        add_lexicon(models_of(nlp), own_lemmas)
+    return nlp
 
 
 def to_conllu(doc: "Doc | Span", *, first_id: int = 1) -> str:

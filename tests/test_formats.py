@@ -58,7 +58,9 @@ def v2_pipeline(name):
 
 
 def words_and_trees(text):
-    return [line for line in text.split("\n") if line[:1].isdigit()]
+    """A lemma's case is found by rule, not stored, and the rules may improve."""
+    rows = [line.split("\t") for line in text.split("\n") if line[:1].isdigit()]
+    return [[*row[:2], row[2].lower(), *row[3:]] for row in rows]
 
 
 @pytest.mark.parametrize("name", ["complete", "fast", "shipped"])

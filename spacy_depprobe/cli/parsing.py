@@ -62,23 +62,37 @@ def _open_parser(args: Arguments, language: str) -> "TextParser":
     return replace(parser, split=spacy_split(args.lang))
 
 
-def _settings(args: Arguments) -> str:
+def _open_with_lexicon(args: Arguments, lexicon: bytes, language: str) -> "TextParser":
+    from ..model.parsing_model import add_lexicon
+    from ..treebank.lexicon import UserLexicon
+
+    parser = _open_parser(args, language)
+    if lexicon:
+        add_lexicon(parser.models, UserLexicon.from_bytes(lexicon))
+    return parser
+
+
+def _settings(args: Arguments, lexicon: bytes) -> str:
     """A model counts by its contents, since it may be trained again in the same place."""
     named = {name: value for name, value in vars(args).items() if name not in _NO_PART_IN_A_PARSE}
     for name in ("model", "weights"):
         named[name] = named[name] and (checksum(Path(named[name])) or named[name])
-    return digest(__version__, named)
+    return digest(__version__, {**named, "lexicon": lexicon.hex()})
 
 
 def job_for(args: Arguments) -> "Job":
+    from ..corpora.lexicons import read_lexicon
     from ..corpora.parsing import Job
 
     if args.raw and args.keep:
         raise DepProbeError("Give --keep or --raw, which drops the file's annotation, not both")
+    # It is read once, here, and goes to the workers with their tasks.
+    lexicon = b"" if args.lexicon is None else read_lexicon(args.lexicon).to_bytes()
+    outlasts = Path(args.input).is_dir() or given(args, "scheduler")
     return Job(
-        open_parser=partial(_open_parser, args),
+        open_parser=partial(_open_with_lexicon, args, lexicon),
         # Only a folder's outputs and a cluster's workers outlast the command.
-        settings=_settings(args) if Path(args.input).is_dir() or given(args, "scheduler") else "",
+        settings=_settings(args, lexicon) if outlasts else "",
         # A model has its own language.
         language=args.lang or ("" if args.model else None),
         options=text_options(args),
@@ -102,7 +116,8 @@ def open_files(
         )
     if args.output in (None, "-"):
         return source, None
-    output = Output(args.output, [args.input], content=source.stream_content, copies=copies)
+    inputs = [args.input, *given(args, "lexicon").values()]
+    output = Output(args.output, inputs, content=source.stream_content, copies=copies)
     return source, output.check()
 
 
@@ -163,6 +178,7 @@ def add_parsing_options(command: Command) -> None:
     command.flag("--tag", "in CoNLL-U, write tags, features and lemmas too")
     command.flag("--raw", "in CoNLL-U, start again from the '# text' lines")
     command.flag("--keep", "in CoNLL-U, keep every given head, label and tag, and fill in each _")
+    command.option("--lexicon", "FILE", "your own lemmas: rows of form, lemma and perhaps UPOS")
     add_pipeline_options(command)
     add_text_options(command)
 

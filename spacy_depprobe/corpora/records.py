@@ -83,7 +83,7 @@ def header_delimiter(line: str, field: str) -> str | None:
     return next(fitting, None)
 
 
-def _rows(lines: Lines, source: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def table_rows(lines: Lines, source: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each with its first line, since a quoted cell may have several."""
     held: list[tuple[int, str]] = []
 
@@ -117,7 +117,7 @@ def read_table(lines: Lines, source: str, field: str) -> Iterator[Record]:
     for place, (_, line) in enumerate(first):
         is_alone = _header(line, _NO_DELIMITER) == [_plain(field)]
         if delimiter := _NO_DELIMITER if is_alone else header_delimiter(line, field):
-            rows = _rows(chain(first[place:], lines), source, delimiter)
+            rows = table_rows(chain(first[place:], lines), source, delimiter)
             return _records(rows, source, _plain(field))
     headers = [_header(first[0][1], delimiter) for delimiter in _DELIMITERS]
     raise _no_such_field(f"{source}, line 1", field, max(headers, key=len))

@@ -8,10 +8,10 @@ import numpy
 from ..config.outputs import FEATS, UPOS
 from ..system.errors import logger
 from ..treebank.labels import UD_RELATIONS, grown, labels_in
-from ..treebank.languages import GENERAL, Facts, survey_languages
+from ..treebank.languages import GENERAL, Facts, by_language, survey_languages
 from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK
-from .lemmas import Lemmatiser, survey_lemmas
+from .lemmas import Lemmatiser, Lexicon, pooled_lemmas, survey_lemmas, with_particles
 
 #: The one tag of data that has none, under which its lemmas and features are filed.
 NO_TAG = "-"
@@ -41,6 +41,16 @@ def _survey_language(sentences: Sequence[Sentence], known: Facts) -> Facts:
             " and no ".join(lacking),
         )
     return facts
+
+
+def pooled_lemma_facts(sentences: Sequence[Sentence], language: str) -> Lexicon:
+    """A language's lemmas, with those that fit of its other treebanks, such as ``fr+Rhapsodie``."""
+    lexicons = {
+        code: survey_lemmas(group, [bundles_of(each, tagged=True) for each in group], {})
+        for code, group in by_language(sentences).items()
+        if code.partition("+")[0] == language
+    }
+    return pooled_lemmas(lexicons.pop(language), lexicons.values(), language)
 
 
 def missing_columns(facts: Facts) -> list[str]:
@@ -100,11 +110,13 @@ class Morphology:
         bundles = bundles_of(sentence, tagged=self.facts["tagged"])
         return tags, [self._bundle_ids.get(bundle, -1) for bundle in bundles]
 
-    def columns(self, words: Sequence[str], chosen: Sequence[int]) -> Facts:
+    def columns(self, sentence: Sentence, chosen: Sequence[int]) -> Facts:
         """A sentence's fields for the bundles chosen. What the training data lacked is empty."""
         found: Facts = dict.fromkeys(self.missing, ())
         for name, values in (("tags", self.tags), ("features", self.features)):
             found.setdefault(name, tuple([values[index] for index in chosen]))
         if "lemmas" not in found:
-            found["lemmas"] = tuple(self.lemmatiser(words, [self.bundles[i] for i in chosen]))
+            lemmas = self.lemmatiser(sentence.words, [self.bundles[index] for index in chosen])
+            joint = self.lemmatiser.verb_joint
+            found["lemmas"] = tuple(with_particles(sentence, found["tags"], lemmas, joint))
         return found

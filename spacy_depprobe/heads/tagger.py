@@ -136,7 +136,7 @@ class Tagger(WordScorer):
         """``sentences`` are the batch's, perhaps with more filled in."""
         chosen = bundles.tolist()
         return [
-            replace(s, **self.morphology(s.language).columns(s.words, chosen[rows]))
+            replace(s, **self.morphology(s.language).columns(s, chosen[rows]))
             for s, rows in zip(sentences, batch.slices(), strict=True)
         ]
 

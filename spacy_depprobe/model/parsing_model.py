@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from thinc.api import Optimizer
 
-from ..config.outputs import ALL_PARTS, TREE, WORD_OUTPUTS
+from ..config.outputs import ALL_PARTS, TAGS, TREE, WORD_OUTPUTS
 from ..config.registry import head_class
 from ..config.settings import Settings
 from ..encoder.base import BaseEncoder, Vectors
@@ -18,6 +18,7 @@ from ..system.errors import DepProbeError
 from ..system.timing import stage
 from ..treebank.chunks import chunks_by_length
 from ..treebank.labels import ROOT, UNSPECIFIED, choose_labels, grown, labels_in, without_subtype
+from ..treebank.lexicon import UserLexicon
 from ..treebank.reading import as_read
 from ..treebank.scripts import in_latin_letters, with_own_letters
 from ..treebank.sentence import Column, Sentence, Words
@@ -48,6 +49,7 @@ class ParsingModel:
     calibration: Calibration = field(default_factory=Calibration)
     #: Where the weights came from: treebanks, seed, dev scores, licence.
     about: dict[str, Any] = field(default_factory=dict)
+    lexicon: UserLexicon = field(default_factory=UserLexicon)
 
     @classmethod
     def create(
@@ -258,6 +260,7 @@ def predict(
                     found = with_own_letters(found, given)
                 elif found.words is not given.words:
                     found = replace(found, words=given.words)
+                found = model.lexicon.applied_to(found)
                 predicted[index] = _with_given(found, given) if keep else found
     return predictions
 
@@ -280,6 +283,17 @@ def annotate(
                 old.with_outputs(new, own) for old, new in zip(filled, predicted, strict=True)
             ]
     return filled
+
+
+def add_lexicon(models: Sequence[ParsingModel], lexicon: UserLexicon) -> None:
+    """To those of a pipeline's models that give lemmas."""
+    taggers = [model for model in models if TAGS in model.head.kind.fills]
+    if not taggers:
+        raise DepProbeError(
+            "A lexicon needs a pipeline with a tagger, and this one gives no lemmas"
+        )
+    for model in taggers:
+        model.lexicon |= lexicon
 
 
 def _with_given(predicted: Sentence, given: Sentence) -> Sentence:

@@ -16,12 +16,13 @@ from ..encoder.opening import EncoderRecord, open_encoder
 from ..heads import HeadSpec
 from ..system.files import atomic_file
 from ..treebank.languages import known_code
+from ..treebank.lexicon import UserLexicon
 from .calibration import Calibration
 from .compatibility import check_settings, encoder_for
 from .packing import dequantise, not_weights, pack, quantise, unpack
 from .parsing_model import ParsingModel
 
-_EMBEDDED_ENCODER = "embedded_encoder"
+_EMBEDDED_ENCODER, _LEXICON = "embedded_encoder", "lexicon"
 #: What a survey says of each language is compressed apart, so that one can be read alone.
 _LANGUAGE = "language/"
 
@@ -40,6 +41,8 @@ def model_to_bytes(
         arrays[_LANGUAGE + code] = numpy.frombuffer(zlib.compress(text.encode(), 9), "uint8")
     if model.layers and (embed_encoder or model.fine_tunes):
         arrays[_EMBEDDED_ENCODER] = numpy.frombuffer(model.encoder.to_bytes(model.layers), "uint8")
+    if model.lexicon.entries:
+        arrays[_LEXICON] = numpy.frombuffer(model.lexicon.to_bytes(), "uint8")
     header = {
         "spec": {**vars(model.head.spec), "survey": survey},
         "encoder": model.record and asdict(model.record),
@@ -67,7 +70,9 @@ def model_from_bytes(
     packed = {
         n.removeprefix(_LANGUAGE): arrays.pop(n) for n in list(arrays) if n.startswith(_LANGUAGE)
     }
-    calibration = header["calibration"]
+    calibration, lexicon = header["calibration"], UserLexicon()
+    if _LEXICON in arrays:
+        lexicon = UserLexicon.from_bytes(arrays.pop(_LEXICON).tobytes())
     if packed:
         codes = [known_code(packed, language)] if language else list(packed)
         facts = {code: json.loads(zlib.decompress(packed[code].data)) for code in codes}
@@ -91,7 +96,7 @@ def model_from_bytes(
         )
     head = implementation(spec)
     head.load_weights(dequantise(arrays))
-    return ParsingModel(head, encoder, record, Calibration(**calibration), header["about"])
+    return ParsingModel(head, encoder, record, Calibration(**calibration), header["about"], lexicon)
 
 
 def stored_header(path: str | Path) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from spacy.util import get_lang_class
 from ..config.outputs import TREE
 from ..config.registry import COMPLETE_LANGUAGE, SEGMENTER, head_kind, head_of_block
 from ..config.settings import TOKENIZER_SETTINGS, Settings
+from ..model import ParsingModel
 from ..model.finding import UD_LANGUAGE, FoundModel, damaged
 from ..system.errors import DepProbeError, logger
 from ..weights.languages import shipped_code, shipped_languages
@@ -94,6 +95,10 @@ def find_component(nlp: Language) -> DependencyProbe:
     if not found:
         raise DepProbeError(f"The pipeline has no spacy-depprobe component, only {nlp.pipe_names}")
     return ([pipe for pipe in found if TREE in pipe.settings.kind.fills] or found)[-1]
+
+
+def models_of(nlp: Language) -> list[ParsingModel]:
+    return [pipe.parsing_model for _, pipe in nlp.pipeline if isinstance(pipe, DependencyProbe)]
 
 
 def spacy_code(language: str) -> str:

@@ -18,7 +18,7 @@ from ..treebank.text import TokenSpan
 from .component import DependencyProbe
 from .component_weights import language_of_pipeline
 from .corpus import one_sentence_doc
-from .opening import blank_pipeline, find_component
+from .opening import blank_pipeline, find_component, models_of
 from .read_doc import DocReader
 from .segmentation import Segment, segment
 from .tokenizer import SegmentingTokenizer
@@ -35,7 +35,7 @@ def text_parser(nlp: Language) -> TextParser:
     return TextParser(
         language=language_of_pipeline(nlp),
         split=split,
-        models=[pipe.parsing_model for pipe in own],
+        models=models_of(nlp),
         max_words=find_component(nlp).settings.max_sentence_words,
         run_whole=None if is_ours else partial(_through_docs, nlp),
         reads_upstream=any(pipe.settings.upstream for pipe in own),

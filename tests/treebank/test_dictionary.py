@@ -34,6 +34,17 @@ def test_languages_without_a_list_and_with_a_shared_one():
     assert pickle.loads(pickle.dumps(dictionary_of("hr"))) is dictionary_of("hr")
 
 
+def test_faults_of_the_lists_are_mended():
+    assert dictionary_of("de").lemma("atmen") == "atmen"
+    assert dictionary_of("pt").lemma("adiados") == "adiar"
+
+
+def test_forms_that_start_alike_are_found():
+    near = dict(dictionary_of("it").around("lava", "lav"))
+    assert near["lavano"] == "lavare"
+    assert all(form.startswith("lav") for form in near)
+
+
 def test_accents_are_put_back():
     assert dictionary_of("fr").with_accents("fenetres") == ["fenêtres"]
     assert {"élève", "élevé"} <= set(dictionary_of("fr").with_accents("eleve"))

@@ -14,27 +14,28 @@ from .writing import Letters
 #: What a proposal adds to a lemma's score: this much, and this much times its source's record.
 #: These and the weights below were fitted together, on dev data of the shipped languages.
 _SOURCES = {
-    "listed": (0.4, 3.6),
-    "listed in another case": (0.8, 2.1),
-    "listed, like another tag's": (1.2, 2.7),
-    "listed, against the features": (1.7, 1.3),
-    "listed as a lemma": (-0.4, 1.7),
+    "listed": (0.7, 3.1),
+    "listed in another case": (1.0, 1.9),
+    "listed, like another tag's": (1.1, 2.6),
+    "listed, against the features": (1.7, 0.9),
+    "listed as a lemma": (-0.6, 1.8),
     "listed as a lemma, against the features": (0.7, 0.9),
-    "lemma of the listed lemma": (0.4, 2.1),
-    "listed end": (0.9, 1.3),
-    "listed form that starts alike": (-0.4, 2.5),
-    "known form that starts alike": (-1.4, 2.8),
-    "known lemma at its start": (-1.1, 1.6),
-    "known with another tag": (-0.8, 2.2),
-    "before an apostrophe": (1.7, 1.8),
+    "lemma of the listed lemma": (0.1, 2.0),
+    "listed compound": (1.1, 3.0),
+    "listed end": (0.7, 0.7),
+    "listed form that starts alike": (-0.2, 2.2),
+    "known form that starts alike": (-1.6, 3.1),
+    "known lemma at its start": (-1.5, 1.7),
+    "known with another tag": (-0.9, 2.3),
+    "before an apostrophe": (1.5, 1.9),
 }
 _WEIGHTS = {
-    "votes": 0.55,
-    "known with its tag": 1.50,
-    "known": 0.72,
-    "real word": 1.67,
+    "votes": 0.52,
+    "known with its tag": 1.59,
+    "known": 0.86,
+    "real word": 0.62,
     "ending": 0.24,
-    "unchanged": 0.65,
+    "unchanged": 0.62,
     "features leave it unchanged": 0.35,
 }
 #: A source's record is taken from about this many of a tag's forms, each left out in turn.
@@ -47,7 +48,7 @@ _EXCEPTIONS = 0.15
 _UNINFLECTED = 0.985
 #: An ending is another tag's if under this share of the lemmas with it have this tag.
 _FOREIGN = 0.1
-#: A listed form's support for its lemma grows with each letter it shares, and falls with each other.
+#: A listed form counts so much more for each letter that it shares, and less for each other.
 _ALIKE, _UNLIKE = 4.0, 1.5
 _BY_ANALOGY, _FEWEST_VOTES = 4, 0.002
 _SHORTEST_STEM, _SHORTEST_END, _LONGEST_START = 3, 4, 20
@@ -101,7 +102,7 @@ class Guesser:
         if listed and self._is_sure(listed, bundle):
             return listed.lemma
         scores = self._scores(form, bundle, listed)
-        bonus, best = _WEIGHTS["real word"] * self._records.get("real word", 0), max(scores.values())
+        bonus, best = _WEIGHTS["real word"] * self._realness, max(scores.values())
         near = [lemma for lemma, score in scores.items() if score >= best - bonus]
         if len(near) > 1:
             for lemma in near:
@@ -155,6 +156,10 @@ class Guesser:
                     return letters.bare(lemma), spelt == own
         return "", False
 
+    def _is_word(self, start: str) -> bool:
+        """Of a compound's start, which may end in a letter that links it to the rest."""
+        return bool(self._look_up(start)[0] or self._look_up(start[:-1])[0])
+
     def _listed(self, form: str, bundle: str) -> Proposal | None:
         """The dictionary knows no tags, so its lemma may be that of another word of this form."""
         lemma, is_own_case = self._look_up(form)
@@ -173,7 +178,9 @@ class Guesser:
         """A word that the dictionary has only with accents was typed without them."""
         if not self._every.dictionary or self._of_names:
             return None
-        found = map(self._every.letters.bare, self._every.dictionary.with_accents(self._spelt(form)))
+        found = map(
+            self._every.letters.bare, self._every.dictionary.with_accents(self._spelt(form))
+        )
         return max((x for x in found if x != form), key=self._lemmas.__contains__, default=None)
 
     def _proposals(self, form: str, listed: Proposal | None, own: str = "") -> Iterator[Proposal]:
@@ -211,7 +218,9 @@ class Guesser:
         if not listed:
             for start in range(_SHORTEST_STEM, min(_LONGEST_START, len(form) - _SHORTEST_END + 1)):
                 if of_end := dictionary.lemma(self._spelt(form[start:])):
-                    yield Proposal(form[:start] + bare(of_end), "listed end")
+                    is_compound = len(form) - start > _SHORTEST_END and self._is_word(form[:start])
+                    source = "listed compound" if is_compound else "listed end"
+                    yield Proposal(form[:start] + bare(of_end), source)
                     break
         if (not listed or "," in listed.source) and not self._of_names:
             spelt, least = self._spelt(form), max(_SHORTEST_STEM, len(form) - 3)
@@ -240,3 +249,8 @@ class Guesser:
                 tried[source] += 1
                 right[source] += lemma == own
         return {source: (right[source] + 0.5) / (count + 1) for source, count in tried.items()}
+
+    @cached_property
+    def _realness(self) -> float:
+        """The more of a tag's lemmas the dictionary has, the less likely is one that it lacks."""
+        return -math.log(1 - self._records.get("real word", 0))

@@ -14,6 +14,8 @@ from .writing import Letters, has_joint, marker
 _KEPT_ANSWERS = 65536
 #: A tag is one of names, or of German nouns, if this share of its lemmas have a capital.
 _MOSTLY = 0.7
+#: Dutch treebanks have a particle in the lemmas of more than this share of their verb forms.
+_SEPARABLE = 0.05
 _LONGEST_WORD = 100
 
 
@@ -44,6 +46,12 @@ class Lemmatiser:
     def written(self, lemma: str, tag: str) -> str:
         """Another treebank's lemma, with the marks and the case that this one would give it."""
         return self._tags[tag].written(plain_form(lemma), self.letters.bare(lemma))
+
+    @cached_property
+    def verb_joint(self) -> str:
+        """What stands between a separable verb and its particle in a lemma, if anything does."""
+        lemmas = self._tags["VERB"].lemmas.values() if "VERB" in self._tags else ()
+        return "_" if "".join(lemmas).count("_") > _SEPARABLE * len(lemmas) else ""
 
     @cached_property
     def dictionary(self) -> Container[str]:

@@ -52,7 +52,7 @@ class Letters:
 def marker(
     lemmas: Collection[str], others: Collection[str], dictionary: Dictionary | None
 ) -> Callable[[str], str]:
-    """What puts marks in a new lemma as one tag's ``lemmas`` have them. ``others`` are all tags'."""
+    """What marks a new lemma as one tag's ``lemmas`` are marked. ``others`` are of all tags."""
     marked = list(filter(_MARK.search, lemmas))
     for joint in JOINTS:
         share = sum(joint in lemma[1:-1] for lemma in marked) / max(1, len(lemmas))
