@@ -42,7 +42,7 @@ def without_accents(word: str) -> str:
 
 def _one_lemma(form: bytes, lemma: bytes) -> str:
     """A few forms are listed with two, and some verbs under a separable one: atmen, aufatmen."""
-    if lemma.endswith(form) and len(lemma.decode()) > len(form.decode()) + 1:
+    if len(form) > 3 and form.isascii() and lemma[2:].endswith(form):
         return form.decode()
     return (lemma if b"," in form else lemma.partition(b",")[0]).decode()
 

@@ -21,7 +21,7 @@ _SOURCES = {
     "listed as a lemma": (-0.6, 1.8),
     "listed as a lemma, against the features": (0.7, 0.9),
     "lemma of the listed lemma": (0.1, 2.0),
-    "listed compound": (1.1, 3.0),
+    "listed compound": (1.9, 2.0),
     "listed end": (0.7, 0.7),
     "listed form that starts alike": (-0.2, 2.2),
     "known form that starts alike": (-1.6, 3.1),
@@ -112,6 +112,8 @@ class Guesser:
     def _is_sure(self, listed: Proposal, bundle: str) -> bool:
         if listed.source == "listed as a lemma":
             return self._unchanged(bundle) > _SURE
+        if listed.source == "irregular":  # A tagger may well take "geese" for a singular.
+            return True
         return listed.source == "listed" and self._records.get("listed", 0) > _SURE
 
     def _scores(self, form: str, bundle: str, listed: Proposal | None) -> dict[str, float]:
@@ -144,6 +146,13 @@ class Guesser:
         ending = lemma[-2:]
         return self._endings.get(ending, 0) + 0.5 < _FOREIGN * self._every.endings.get(ending, 0)
 
+    def _is_irregular(self, form: str, lemma: str) -> bool:
+        """Whether the stem changes, and nothing suggests that the lemma is another word's."""
+        is_of_another_tag = lemma in self._every.forms_of and lemma not in self._known
+        if self._of_names or is_of_another_tag or self._is_like_another_tag(lemma):
+            return False
+        return 0 < shared_letters(form, lemma) < min(len(form), len(lemma)) - 1
+
     def _spelt(self, form: str) -> str:
         return self._every.letters.capitalised(form) if self._has_capitals else form
 
@@ -169,7 +178,8 @@ class Guesser:
             is_odd = self._unchanged(bundle) < _EXCEPTIONS or self._is_like_another_tag(lemma)
             return Proposal(lemma, "listed as a lemma" + ", against the features" * is_odd)
         if self._unchanged(bundle) > 1 - _EXCEPTIONS:
-            return Proposal(lemma, "listed, against the features")
+            is_irregular = self._is_irregular(form, lemma)
+            return Proposal(lemma, "irregular" if is_irregular else "listed, against the features")
         if self._is_like_another_tag(lemma):
             return Proposal(lemma, "listed, like another tag's")
         return Proposal(lemma, "listed" if is_own_case else "listed in another case")
