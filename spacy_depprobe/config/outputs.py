@@ -36,7 +36,10 @@ WORD_OUTPUTS = (
 )
 #: The tree is HEAD and DEPREL. Its confidences are fields of a ``Sentence``, notes in MISC, and
 #: extensions of a token.
-CONFIDENCES = ("head_confidence", "label_confidence")
+ARC_CONFIDENCES = ("head_confidence", "label_confidence")
+#: The same for UPOS.
+TAG_CONFIDENCE = "tag_confidence"
+CONFIDENCES = (*ARC_CONFIDENCES, TAG_CONFIDENCE)
 TREE_SCORES = ("las", "uas", "uuas", "rel_acc")
 ALL_PARTS = {TREE, *(output.part for output in WORD_OUTPUTS)}
 
@@ -45,15 +48,20 @@ def word_outputs(parts: Collection[str]) -> list[WordOutput]:
     return [output for output in WORD_OUTPUTS if output.part in parts]
 
 
+def confidences_of(parts: Collection[str]) -> list[str]:
+    return [*ARC_CONFIDENCES] * (TREE in parts) + [TAG_CONFIDENCE] * (TAGS in parts)
+
+
 def fields_of(parts: Collection[str]) -> list[str]:
-    of_tree = ["tree", *CONFIDENCES] if TREE in parts else []
-    return of_tree + [output.field for output in word_outputs(parts)]
+    columns = [output.field for output in word_outputs(parts)]
+    return ["tree"] * (TREE in parts) + confidences_of(parts) + columns
 
 
 def attributes_of(parts: Collection[str]) -> list[str]:
     """As a spaCy factory's ``assigns`` has them."""
-    of_tree = ["head", "dep", "is_sent_start", *(f"_.{name}" for name in CONFIDENCES)]
+    of_tree = ["head", "dep", "is_sent_start"]
     names = [output.attribute for output in word_outputs(parts)] + of_tree * (TREE in parts)
+    names += [f"_.{name}" for name in confidences_of(parts)]
     return [f"token.{name}" for name in names] + ["doc.sents"] * (TREE in parts)
 
 

@@ -11,6 +11,7 @@ from ..treebank.labels import UD_RELATIONS, grown, labels_in
 from ..treebank.languages import GENERAL, Facts, by_language, survey_languages
 from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK
+from .batch import Array, Ints
 from .lemmas import Lemmatiser, Lexicon, pooled_lemmas, survey_lemmas, with_particles
 
 #: The one tag of data that has none, under which its lemmas and features are filed.
@@ -95,11 +96,20 @@ class Morphology:
             named = [tag] if features == BLANK else [tag, *features.split("|")]
             self.parts[[columns[name] for name in named], index] = 1
         self._tag_ids = {tag: columns[tag] for tag in survey["tags"]}
+        self._tag_of = numpy.array([columns[tag] for tag in self.tags])
         self._bundle_ids = {bundle: index for index, bundle in enumerate(self.bundles)}
 
     @cached_property
     def lemmatiser(self) -> Lemmatiser:
         return Lemmatiser(self.facts["lemmas"], self.code)
+
+    def tag_confidence(self, scores: Array, chosen: Ints) -> Array | None:
+        """Each word's probability of all the bundles that have the chosen one's tag."""
+        if "tags" in self.missing:
+            return None
+        odds = numpy.exp(scores - scores.max(axis=1, keepdims=True))
+        agrees = self._tag_of == self._tag_of[chosen, None]
+        return (odds * agrees).sum(axis=1) / odds.sum(axis=1)
 
     def targets(self, sentence: Sentence) -> tuple[list[int], list[int]]:
         """Each word's tag and bundle, or -1 where there is nothing to learn."""

@@ -108,7 +108,7 @@ class Tagger(WordScorer):
 
     def fill(self, batch: Batch, vectors: Tensor | None) -> list[Sentence]:
         _, scores = self.encode(batch, vectors, self.language_numbers(batch))
-        return self.tagged(batch.sentences, batch, self.best_bundles(batch, scores)[0])
+        return self.tagged(batch.sentences, batch, *self.best_bundles(batch, scores))
 
     def tag_loss(self, batch: Batch, scores: Tensor) -> Tensor:
         pairs = [self.morphology(s.language).targets(s) for s in batch.sentences]
@@ -132,12 +132,18 @@ class Tagger(WordScorer):
             by_start.update(zip(rows[firsts].tolist(), numpy.split(own, firsts[1:]), strict=True))
         return best, [by_start[start] for start in batch.starts.tolist()]
 
-    def tagged(self, sentences: Sequence[Sentence], batch: Batch, bundles: Ints) -> list[Sentence]:
+    def tagged(
+        self, sentences: Sequence[Sentence], batch: Batch, bundles: Ints, scores: Sequence[Array]
+    ) -> list[Sentence]:
         """``sentences`` are the batch's, perhaps with more filled in."""
         chosen = bundles.tolist()
         return [
-            replace(s, **self.morphology(s.language).columns(s, chosen[rows]))
-            for s, rows in zip(sentences, batch.slices(), strict=True)
+            replace(
+                s,
+                **self.morphology(s.language).columns(s, chosen[rows]),
+                tag_confidence=self.morphology(s.language).tag_confidence(own, bundles[rows]),
+            )
+            for s, rows, own in zip(sentences, batch.slices(), scores, strict=True)
         ]
 
     def morphology(self, language: str) -> Morphology:

@@ -1,14 +1,16 @@
-"""Turning a parser's own probabilities into the chance of being right, as measured on dev."""
+"""Turning a head's own probabilities into the chance of being right, as measured on dev."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy
 from numpy.typing import NDArray
 
+from ..config.outputs import UPOS
 from ..scoring.metrics import scored_labels
 from ..treebank.sentence import Sentence
-from ..treebank.trees import BLANK, NO_HEAD, Tree
+from ..treebank.trees import BLANK, NO_HEAD
 
 Curve = tuple[float, float, float]
 Floats = NDArray[numpy.float64]
@@ -46,27 +48,41 @@ class Calibration:
 
     head: Curve = _IDENTITY
     label: Curve = _IDENTITY
+    tag: Curve = _IDENTITY
 
     @classmethod
     def fit(
-        cls, gold: Sequence[Tree], parses: Sequence[Sentence], *, keep_subtypes: bool
+        cls, gold: Sequence[Sentence], parses: Sequence[Sentence], *, keep_subtypes: bool
     ) -> "Calibration":
-        trees = [parse.tree for parse in parses]
-        heads = [numpy.concatenate([tree.heads for tree in side]) for side in (gold, trees)]
-        labels = numpy.array([scored_labels(x, keep_subtypes=keep_subtypes) for x in (gold, trees)])
-        of_heads = numpy.concatenate([parse.head_confidence for parse in parses])
-        of_labels = numpy.concatenate([parse.label_confidence for parse in parses])
-        has_head, has_label = heads[0] != NO_HEAD, labels[0] != BLANK
-        return cls(
-            _fit(of_heads[has_head], (heads[0] == heads[1])[has_head]),
-            _fit(of_labels[has_label], (labels[0] == labels[1])[has_label]),
-        )
+        """A curve for each confidence that the parses have, from the words that gold annotates."""
+
+        def values(name: str, sentences: Sequence[Sentence]) -> NDArray[numpy.generic]:
+            if name == "label":
+                trees = [sentence.tree for sentence in sentences]
+                return numpy.array(scored_labels(trees, keep_subtypes=keep_subtypes))
+            rows = (s.tree.heads if name == "head" else s.column(UPOS) for s in sentences)
+            return numpy.concatenate(list(rows))
+
+        curves = {}
+        for name, missing in (("head", NO_HEAD), ("label", BLANK), ("tag", BLANK)):
+            if own := _having(name, parses):
+                wanted, found = (values(name, [side[n] for n in own]) for side in (gold, parses))
+                chances, is_given = numpy.concatenate(list(own.values())), wanted != missing
+                curves[name] = _fit(chances[is_given], (wanted == found)[is_given])
+        return cls(**curves)
 
     def apply(self, parses: Sequence[Sentence]) -> list[Sentence]:
-        heads = _apply(self.head, numpy.concatenate([p.head_confidence for p in parses]))
-        labels = _apply(self.label, numpy.concatenate([p.label_confidence for p in parses]))
-        ends = numpy.cumsum([len(parse.tree) for parse in parses]).tolist()
-        return [
-            replace(parse, head_confidence=heads[start:end], label_confidence=labels[start:end])
-            for parse, start, end in zip(parses, [0, *ends], ends, strict=False)
-        ]
+        changes: list[dict[str, Any]] = [{} for _ in parses]
+        for name, curve in vars(self).items():
+            if own := _having(name, parses):
+                chances, start = _apply(curve, numpy.concatenate(list(own.values()))), 0
+                for index, raw in own.items():
+                    changes[index][f"{name}_confidence"] = chances[start : start + len(raw)]
+                    start += len(raw)
+        return [replace(p, **new) if new else p for p, new in zip(parses, changes, strict=True)]
+
+
+def _having(name: str, parses: Sequence[Sentence]) -> dict[int, Floats]:
+    """One kind of confidence, by the index of each parse that has it."""
+    found = (getattr(parse, f"{name}_confidence") for parse in parses)
+    return {index: chances for index, chances in enumerate(found) if chances is not None}

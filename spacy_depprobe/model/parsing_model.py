@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
+import numpy
 from thinc.api import Optimizer
 
-from ..config.outputs import ALL_PARTS, TAGS, TREE, WORD_OUTPUTS
+from ..config.outputs import ALL_PARTS, TAGS, TREE, WORD_OUTPUTS, confidences_of
 from ..config.registry import head_class
 from ..config.settings import Settings
 from ..encoder.base import BaseEncoder, Vectors
@@ -182,8 +183,7 @@ class ParsingModel:
                 "such as arcprobe"
             )
         with stage("probe"):
-            predicted = self.head.predict(batch)
-            return self.calibration.apply(predicted) if TREE in self.head.kind.fills else predicted
+            return self.calibration.apply(self.head.predict(batch))
 
     def learn(self, sentences: Sequence[Sentence], source: VectorSource, dropout: Dropout) -> float:
         """Add one batch's gradients, in the encoder too if it is being fine-tuned."""
@@ -223,12 +223,10 @@ class ParsingModel:
 
     def calibrate(self, dev: Sequence[Sentence], source: VectorSource) -> None:
         """Fit the confidences to held-out sentences."""
-        if TREE in self.head.kind.fills:
+        if confidences_of(self.head.kind.fills):
             self.calibration = Calibration()
-            parses, gold = predict([self], dev, source)[0], [sentence.tree for sentence in dev]
-            self.calibration = Calibration.fit(
-                gold, parses, keep_subtypes=self.head.spec.keep_subtypes
-            )
+            parses, subtypes = predict([self], dev, source)[0], self.head.spec.keep_subtypes
+            self.calibration = Calibration.fit(dev, parses, keep_subtypes=subtypes)
 
 
 def predict(
@@ -302,6 +300,9 @@ def _with_given(predicted: Sentence, given: Sentence) -> Sentence:
         each.field: _filled_in(getattr(given, each.field), getattr(predicted, each.field))
         for each in WORD_OUTPUTS
     }
+    if predicted.tag_confidence is not None and given.tags:
+        is_predicted = [tag == BLANK for tag in given.tags]
+        kept["tag_confidence"] = numpy.where(is_predicted, predicted.tag_confidence, numpy.nan)
     labels = _filled_in(given.tree.labels, predicted.tree.labels)
     return replace(predicted, tree=Tree(predicted.tree.heads, labels), **kept)
 

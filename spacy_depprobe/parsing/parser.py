@@ -70,5 +70,5 @@ def _without_outdated(given: Sentence, parsed: Sentence, *, keep: bool) -> Sente
     UD wants that graph in every sentence of a file or in none, so it goes even where the new
     tree happens to be the old one.
     """
-    parsed = replace(parsed, misc=without_stale(given.misc, given.tree, parsed.tree))
+    parsed = replace(parsed, misc=without_stale(given, parsed))
     return parsed if keep and given.tree.is_whole else parsed.without_enhanced_graph()

@@ -1,8 +1,9 @@
-"""``token._.head_confidence``, ``token._.label_confidence`` and ``token._.words``.
+"""A token's confidences, such as ``token._.head_confidence``, and ``token._.words``.
 
 Their data lies in ``doc.user_data``, under the keys that spaCy itself moves along with a token.
 """
 
+import math
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -10,13 +11,15 @@ from typing import Any
 from spacy.attrs import IDX
 from spacy.tokens import Doc, Token
 
-from ..config.outputs import CONFIDENCES, WORD_OUTPUTS
+from ..config.outputs import ARC_CONFIDENCES, TAG_CONFIDENCE, WORD_OUTPUTS
 from ..system.errors import DepProbeError
 
 #: spaCy's label for a root, which is ``root`` in CoNLL-U.
 DOC_ROOT = "ROOT"
 #: The arc that a token's confidences are about: its length, the way to its head, and its label.
 ARC = "depprobe_arc"
+#: A token's length and the ID of its tag when it was tagged, and the confidence in that tag.
+TAGGED = "depprobe_tagged"
 #: For a token whose words do not spell it (du, de le): its text, and a list for each column.
 FUSED = "depprobe_fused"
 #: Marks a token that continues a multiword token, whose words spell it (do, n't).
@@ -146,9 +149,20 @@ def _confidence(name: str, token: Token) -> float | None:
 
 
 def _set_confidence(name: str, token: Token, value: float | None) -> None:
-    kept = {other: _confidence(other, token) for other in CONFIDENCES}
+    kept = {other: _confidence(other, token) for other in ARC_CONFIDENCES}
     entries = {**kept, name: value, ARC: _arc(token)}
     token.doc.user_data.update({key(entry, token.idx): each for entry, each in entries.items()})
+
+
+def _tag_confidence(token: Token) -> float | None:
+    """None once the token or its tag has changed, and for a tag that was given, which has NaN."""
+    length, tag, value = token.doc.user_data.get(key(TAGGED, token.idx), (0, 0, None))
+    is_known = (length, tag) == (len(token), token.pos) and value is not None
+    return value if is_known and not math.isnan(value) else None
+
+
+def set_tag_confidence(token: Token, value: float | None) -> None:
+    token.doc.user_data[key(TAGGED, token.idx)] = len(token), token.pos, value
 
 
 def _words(token: Token) -> list[Word]:
@@ -157,11 +171,13 @@ def _words(token: Token) -> list[Word]:
 
 
 def register_confidences() -> None:
-    for name in CONFIDENCES:
+    for name in ARC_CONFIDENCES:
         if not Token.has_extension(name):
             Token.set_extension(
                 name, getter=partial(_confidence, name), setter=partial(_set_confidence, name)
             )
+    if not Token.has_extension(TAG_CONFIDENCE):
+        Token.set_extension(TAG_CONFIDENCE, getter=_tag_confidence, setter=set_tag_confidence)
 
 
 def register_words() -> None:

@@ -71,9 +71,10 @@ def _parse_in(doc: Doc, given: Sentence) -> Sentence:
     parsed = DocReader(doc).sentence(Segment.of_all(doc))
     if len(parsed) != len(given) or not parsed.is_one_tree:
         raise DepProbeError(f"{given.where()}: the pipeline changed the words or split them")
-    # Whitespace is attached by rule. An arc that a later component changed has None, so NaN.
-    head, label = (
+    # Whitespace is attached by rule. What a later component changed has None, so NaN.
+    head, label, tag = (
         numpy.array([0.0 if token.is_space else token._.get(name) for token in doc], dtype=float)
         for name in CONFIDENCES
     )
-    return replace(parsed, head_confidence=head, label_confidence=label)
+    tag = numpy.where([token.is_space for token in doc], numpy.nan, tag)
+    return replace(parsed, head_confidence=head, label_confidence=label, tag_confidence=tag)

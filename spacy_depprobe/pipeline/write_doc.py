@@ -6,15 +6,23 @@ from operator import sub
 from typing import Any
 
 import numpy
-from spacy.attrs import DEP, HEAD, IDS, IDX, IS_SPACE, LENGTH, ORTH, SENT_START, TAG
+from spacy.attrs import DEP, HEAD, IDS, IDX, IS_SPACE, LENGTH, ORTH, POS, SENT_START, TAG
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from spacy.tokens import Doc, Token
 
-from ..config.outputs import CONFIDENCES, TREE, WORD_OUTPUTS, WordOutput, word_outputs
+from ..config.outputs import (
+    ARC_CONFIDENCES,
+    TAG_CONFIDENCE,
+    TAGS,
+    TREE,
+    WORD_OUTPUTS,
+    WordOutput,
+    word_outputs,
+)
 from ..treebank.labels import UNSPECIFIED
 from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK, depths
-from .extensions import ARC, DOC_ROOT, FUSED, HEAD_PART, Entry, key
+from .extensions import ARC, DOC_ROOT, FUSED, HEAD_PART, TAGGED, Entry, key, set_tag_confidence
 from .segmentation import Segment
 
 #: Each sentence of a Doc with its annotation, or None if it is only whitespace.
@@ -31,6 +39,8 @@ def write_doc(doc: Doc, annotated: Annotated, parts: Collection[str]) -> None:
     outputs = [o for o in word_outputs(parts) if any(getattr(s, o.field) for _, s in sentences)]
     for output in outputs:
         _write_column(doc, sentences, output)
+    if TAGS in parts:
+        _note_tag_confidences(doc, sentences)
     for found, sentence in sentences if outputs else ():
         for index, words in found.fused.items():
             entry = doc.user_data[key(FUSED, doc[index].idx)]
@@ -75,6 +85,20 @@ def _write_column(
     doc.from_array([IDS[attribute.upper()]], ids)
 
 
+def _note_tag_confidences(doc: Doc, sentences: Sequence[tuple[Segment, Sentence]]) -> None:
+    """A fused token keeps those of all its words, as its tree may yet show another."""
+    data, rows = doc.user_data, doc.to_array([IDX, LENGTH, POS]).tolist()
+    for found, sentence in sentences:
+        if sentence.tag_confidence is None:
+            continue
+        values = sentence.tag_confidence.tolist()
+        for token, value in zip(found.words, values, strict=True):
+            offset, length, tag = rows[token]
+            data[key(TAGGED, offset)] = length, tag, value
+        for token, words in found.fused.items():
+            data[key(FUSED, rows[token][0])][TAG_CONFIDENCE] = values[words.start : words.stop]
+
+
 def _show(token: Token, entry: Entry) -> None:
     """Give a fused token the values of one of its words."""
     for output in WORD_OUTPUTS:
@@ -85,6 +109,8 @@ def _show(token: Token, entry: Entry) -> None:
                 token.set_morph(id_)  # type: ignore[attr-defined]
             else:
                 setattr(token, output.attribute, id_)
+    if TAG_CONFIDENCE in entry:
+        set_tag_confidence(token, entry[TAG_CONFIDENCE][entry.get("shown", -1)])
 
 
 def _write_trees(doc: Doc, annotated: Annotated) -> None:
@@ -173,7 +199,9 @@ class _Arcs:
     ) -> None:
         if parse.head_confidence is None:
             return
-        columns = {ARC: arcs} | {name: getattr(parse, name)[words].tolist() for name in CONFIDENCES}
+        columns = {ARC: arcs} | {
+            name: getattr(parse, name)[words].tolist() for name in ARC_CONFIDENCES
+        }
         for name, column in columns.items():
             # As `key` makes them, but quicker.
             keys: Any = zip(repeat("._."), repeat(name), offsets, repeat(None))

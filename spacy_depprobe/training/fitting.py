@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 
 from ..config.files import DEFAULT_SEED
-from ..config.outputs import TOKENS, TREE
+from ..config.outputs import TOKENS
 from ..config.recipes import Recipe
 from ..config.settings import Settings
 from ..encoder.base import BaseEncoder
@@ -140,7 +140,7 @@ def _calibrate(
         for code, sentences in languages.items():
             model.calibrate(sentences, vectors)
             language_scores[code] = dev_scores(model, sentences, vectors)
-            if code in model.languages and TREE in model.head.kind.fills:
+            if code in model.languages:
                 model.head.spec.survey["languages"][code]["calibration"] = asdict(model.calibration)
     model.calibrate(dev, vectors)
     return dev_scores(model, dev, vectors), language_scores

@@ -9,7 +9,6 @@ from ..model.calibration import Calibration
 from ..scoring.metrics import bootstrap, count_correct, interval, percentages, scored_metrics
 from ..system.errors import DepProbeError, logger
 from ..treebank.sentence import Sentence, Words
-from ..treebank.trees import Tree
 from .checkpoints import Checkpoints
 from .data import TrainingData
 from .fitting import Learner, Scores, fit, stored_vectors
@@ -74,18 +73,21 @@ def _seen_earlier(model: ParsingModel) -> set[str]:
 
 def held_out_parses(
     learner: Learner, folds: Sequence[TrainingData], checkpoints: Checkpoints
-) -> tuple[list[Tree], list[Sentence]]:
-    """The gold trees of all the folds' dev sentences, and their parses."""
-    gold, parses = list[Tree](), list[Sentence]()
+) -> tuple[list[Sentence], list[Sentence]]:
+    """All the folds' dev sentences, and their parses."""
+    gold, parses = list[Sentence](), list[Sentence]()
     for model, sentences, vectors in held_out_models(learner, folds, checkpoints):
-        gold += [sentence.tree for sentence in sentences]
+        gold += sentences
         parses += predict([model], sentences, vectors)[0]
     return gold, parses
 
 
-def scores_with_intervals(gold: list[Tree], parses: list[Sentence], keep_subtypes: bool) -> Scores:
+def scores_with_intervals(
+    gold: list[Sentence], parses: list[Sentence], keep_subtypes: bool
+) -> Scores:
     """Each score, with its 95% interval over sentences as ``NAME_low`` and ``NAME_high``."""
-    counts = count_correct(gold, [parse.tree for parse in parses], keep_subtypes=keep_subtypes)
+    given, found = ([sentence.tree for sentence in side] for side in (gold, parses))
+    counts = count_correct(given, found, keep_subtypes=keep_subtypes)
     scores = Scores()
     for name in scored_metrics(counts):
         low, high = interval(bootstrap([counts], metric=name)[0])

@@ -4,35 +4,42 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ..config.outputs import MISC
-from .sentence import Sentence
-from .trees import BLANK, NO_HEAD, Tree
+from ..config.outputs import CONFIDENCES, DEPREL, HEAD, MISC, UPOS
+from .sentence import Column, Sentence
+from .trees import BLANK, NO_HEAD
 
 MARK = "Check=Yes"
-_HEAD, _LABEL = _CONFIDENCES = ("HeadConfidence=", "LabelConfidence=")
+#: The key of each confidence, such as ``HeadConfidence=``.
+_KEYS = {name: name.title().replace("_", "") + "=" for name in CONFIDENCES}
+_HEAD, _LABEL, _TAG = _KEYS.values()
+#: The confidences that no longer hold once a column has changed.
+_ABOUT = {HEAD: (_HEAD, _LABEL), DEPREL: (_LABEL,), UPOS: (_TAG,)}
 
 
 def _without(misc: str, keys: tuple[str, ...]) -> list[str]:
     return [note for note in misc.split("|") if misc != BLANK and not note.startswith(keys)]
 
 
-def with_confidence(misc: str, head: float, label: float) -> str:
-    """One that is not known, which is NaN, is left out."""
-    values = zip(_CONFIDENCES, (head, label), strict=True)
-    added = [f"{key}{value:.3f}" for key, value in values if not math.isnan(value)]
-    return "|".join(_without(misc, _CONFIDENCES) + added) or BLANK
-
-
-def without_stale(misc: tuple[str, ...], old: Tree, new: Tree) -> tuple[str, ...]:
-    """Less the confidences in arcs of ``old`` that ``new`` does not have."""
-    if "Confidence=" not in "".join(misc):
-        return misc
-    kept = []
+def with_confidences(misc: Column, parse: Sentence) -> Column:
+    """Those that ``parse`` has replace any of their kind. One that is NaN is left out."""
+    found = {key: x for name, key in _KEYS.items() if (x := getattr(parse, name)) is not None}
+    cells = []
     for word, notes in enumerate(misc):
-        stale = (_LABEL,) if old.labels[word] != new.labels[word] else ()
-        is_moved = old.heads[word] != new.heads[word]
-        kept.append("|".join(_without(notes, _CONFIDENCES if is_moved else stale)) or BLANK)
-    return tuple(kept)
+        added = [f"{key}{x[word]:.3f}" for key, x in found.items() if not math.isnan(x[word])]
+        cells.append("|".join(_without(notes, tuple(found)) + added) or BLANK)
+    return tuple(cells)
+
+
+def without_stale(old: Sentence, new: Sentence) -> Column:
+    """The MISC of ``old``, less the confidences in arcs and tags that ``new`` does not have."""
+    if "Confidence=" not in "".join(old.misc):
+        return old.misc
+    cells = list(old.misc)
+    for column, keys in _ABOUT.items():
+        for word, (was, now) in enumerate(zip(old.column(column), new.column(column), strict=True)):
+            if was != now:
+                cells[word] = "|".join(_without(cells[word], keys)) or BLANK
+    return tuple(cells)
 
 
 def with_marks_on(sentence: Sentence, wanted: Iterable[bool]) -> Sentence:

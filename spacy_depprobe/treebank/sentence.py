@@ -76,6 +76,8 @@ class Sentence:
     #: For a predicted tree: arrays of the chance that each head and each label is right.
     head_confidence: Any = field(default=None, compare=False, repr=False)
     label_confidence: Any = field(default=None, compare=False, repr=False)
+    #: The same for predicted tags, with NaN for one that was given.
+    tag_confidence: Any = field(default=None, compare=False, repr=False)
     origin: Origin | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:

@@ -1,12 +1,13 @@
 """The one place where a sentence becomes CoNLL-U, in the form that UD's validator asks for."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 from operator import itemgetter
 
 from ..config.outputs import DEPREL, FEATS, HEAD, MISC
 from .characters import composed
-from .notes import with_confidence, without_stale
+from .notes import with_confidences, without_stale
 from .sentence import FileWords, Sentence
 
 #: Control characters but tab and line feed, halves of surrogate pairs, and the sign of a lost byte.
@@ -35,11 +36,10 @@ def as_conllu(
     parse = parse or sentence
     columns = [(parse if n in (HEAD, DEPREL) else sentence).column(n) for n in range(MISC + 1)]
     columns[FEATS] = tuple(map(_in_ud_order, columns[FEATS]))
-    if parse is not sentence:
-        columns[MISC] = without_stale(columns[MISC], sentence.tree, parse.tree)
+    if parse is not sentence and sentence.misc:
+        columns[MISC] = without_stale(sentence, replace(sentence, tree=parse.tree))
     if confidence:
-        values = (parse.head_confidence, parse.label_confidence)
-        columns[MISC] = tuple(map(with_confidence, columns[MISC], *values))
+        columns[MISC] = with_confidences(columns[MISC], parse)
     lines = [*sentence.other_lines, *enumerate(map("\t".join, zip(*columns, strict=True)))]
     text = "\n".join([line for _, line in sorted(lines, key=itemgetter(0))]) + "\n\n"
     if not isinstance(sentence.words, FileWords):

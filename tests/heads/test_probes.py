@@ -186,13 +186,18 @@ def test_calibration_mends_overconfidence():
     rng = numpy.random.default_rng(0)
     chance = rng.uniform(0.2, 1, 20_000)
     right = rng.random(len(chance)) < chance
-    gold = Tree((0,) * len(chance), ("root",) * len(chance))
+    size = len(chance)
+    gold = Sentence(("w",) * size, Tree((0,) * size, ("root",) * size), ("X", "_") * (size // 2))
     parse = Sentence(
         ("w",) * len(chance),
-        Tree(tuple(1 - right), gold.labels),
+        Tree(tuple(1 - right), gold.tree.labels),
+        tuple(numpy.where(right, "X", "NOUN")),
+        tag_confidence=chance**4,
         head_confidence=chance**0.25,
         label_confidence=chance,
     )
     [mended] = Calibration.fit([gold], [parse], keep_subtypes=False).apply([parse])
     assert calibration_error(parse.head_confidence, right) > 0.2
     assert calibration_error(mended.head_confidence, right) < 0.02
+    assert calibration_error(parse.tag_confidence, right) > 0.2
+    assert calibration_error(mended.tag_confidence, right) < 0.02

@@ -1,14 +1,17 @@
-"""A confidence is shown only beside the arc that it is about."""
+"""A confidence is shown only beside the arc or tag that it is about."""
 
+import numpy
 import pytest
 import spacy
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from support import TEST
 
+import spacy_depprobe
 from spacy_depprobe.config.outputs import DEPREL, HEAD, MISC
 from spacy_depprobe.pipeline.text_parser import text_parser
 from spacy_depprobe.treebank import read_conllu
+from spacy_depprobe.treebank.sentence import Sentence
 from spacy_depprobe.treebank.writer import as_conllu
 
 TEXT = "The old cat chased a mouse. We think that the road is safe."
@@ -95,3 +98,31 @@ def test_parsing_again_drops_the_confidences_of_the_arcs_that_it_changes(cli, mo
     [twice], [edited] = read_conllu(tmp_path / "twice"), read_conllu(tmp_path / "edited")
     assert twice.misc == ("Note=mine", once.misc[1].rpartition("|")[0], *once.misc[2:])
     assert as_conllu(edited, twice) == as_conllu(twice)
+
+
+@pytest.fixture(scope="module")
+def french():
+    return spacy_depprobe.load("fr", fast=True)
+
+
+def test_a_tag_has_the_same_confidence_in_a_doc_and_in_conllu(french):
+    doc = french("Nous parlons du chat.")
+    given = Sentence(tuple(word.text for token in doc for word in token._.words))
+    [(_, parse)] = text_parser(french).parse([given], tags=True)
+    assert parse.words[2:4] == ("de", "le")
+    shown = [0, 1, 2 + parse.tags[2:4].index(doc[2].pos_), 4, 5]
+    found = [token._.tag_confidence for token in doc]
+    assert found == pytest.approx(parse.tag_confidence[shown], abs=1e-4)
+    assert all(0.5 < value <= 1 for value in found)
+    assert as_conllu(parse, confidence=True).count("TagConfidence=") == len(parse)
+    doc[0].pos_ = "INTJ"
+    assert doc[0]._.tag_confidence is None
+
+
+def test_a_tag_that_is_kept_or_replaced_has_no_confidence(french):
+    misc = ("TagConfidence=0.900",) * 2
+    given = Sentence(("Nous", "parlons"), tags=("INTJ", "_"), misc=misc)
+    [(_, kept)] = text_parser(french).parse([given], keep=True)
+    assert numpy.isnan(kept.tag_confidence).tolist() == [True, False]
+    [(_, replaced)] = text_parser(french).parse([given], tags=True)
+    assert replaced.misc == ("_", "_")

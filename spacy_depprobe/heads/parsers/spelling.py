@@ -90,7 +90,7 @@ class SpellingParser(Tagger, ArcFactoredParser):
         return [
             with_split_words_marked(parse, waived=inventory.waived) if inventory else parse
             for parse, inventory in zip(
-                self.tagged(parses, batch, bundles), inventories, strict=True
+                self.tagged(parses, batch, bundles, of_bundles), inventories, strict=True
             )
         ]
 
