@@ -10,7 +10,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -22,7 +22,7 @@ _LIST_NAMES = {"hr": "hbs", "sr": "hbs", "bs": "hbs", "no": "nb"}
 #: Swahili's list is sorted by the ends of its words.
 _UNUSED_LISTS = {"sw"}
 _BLOCK_RECORDS = 16
-_LONGEST_WORD = 60
+_LONGEST_WORD, _KEPT_ANSWERS = 60, 4096
 #: A letter is the language's own if it is at least this share of the letters in its words.
 _RAREST_LETTER = 2e-5
 _STROKED = str.maketrans("łđøıħŧ", "ldoiht")
@@ -42,7 +42,7 @@ def without_accents(word: str) -> str:
 
 def _one_lemma(form: bytes, lemma: bytes) -> str:
     """A few forms are listed with two, and some verbs under a separable one: atmen, aufatmen."""
-    if len(form) > 3 and form.isascii() and lemma[2:].endswith(form):
+    if lemma[2:].endswith(form) and len(form) > 3 and form.isascii():
         return form.decode()
     return (lemma if b"," in form else lemma.partition(b",")[0]).decode()
 
@@ -113,6 +113,8 @@ class Dictionary:
         from simplemma.utils import canonicalize_token
 
         self.name, self._records, self._canonical = name, _iter_records, canonicalize_token
+        #: A form's lemma, in exactly this case, or None if it is not listed.
+        self.lemma = lru_cache(_KEPT_ANSWERS)(self._lemma)
 
     def __reduce__(self) -> tuple[object, ...]:
         return dictionary_of, (self.name,)
@@ -129,8 +131,7 @@ class Dictionary:
                     return found, its_lemma
         return None
 
-    def lemma(self, form: str) -> str | None:
-        """Of a form in exactly this case, or None if it is not listed."""
+    def _lemma(self, form: str) -> str | None:
         key = self._canonical(form, self.name).encode(errors="replace")
         found = self._at_or_after(key)
         if not found or found[0] != key:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from ...treebank.dictionary import Dictionary
+from ...treebank.dictionary import Dictionary, without_accents
 from .analogy import Analogies, by_analogy, shared_letters
 from .writing import Letters
 
@@ -18,10 +18,11 @@ _SOURCES = {
     "listed in another case": (1.0, 1.9),
     "listed, like another tag's": (1.1, 2.6),
     "listed, against the features": (1.7, 0.9),
+    "irregular": (1.7, 0.9),
     "listed as a lemma": (-0.6, 1.8),
     "listed as a lemma, against the features": (0.7, 0.9),
     "lemma of the listed lemma": (0.1, 2.0),
-    "listed compound": (1.9, 2.0),
+    "listed compound": (1.1, 1.4),
     "listed end": (0.7, 0.7),
     "listed form that starts alike": (-0.2, 2.2),
     "known form that starts alike": (-1.6, 3.1),
@@ -40,8 +41,11 @@ _WEIGHTS = {
 }
 #: A source's record is taken from about this many of a tag's forms, each left out in turn.
 _SAMPLE = 48
-#: With such a record, the dictionary is believed without asking the others.
-_SURE = 0.9
+#: With such records, the dictionary is believed without asking the others: for any lemma,
+#: for one that the tag has, and for that of an irregular form.
+_SURE, _LIKELY, _POOR = 0.9, 0.7, 0.2
+#: A real word with this share of the votes needs no more support.
+_MOST_VOTES = 0.5
 #: Features say whether a form is its own lemma if all but this share of their forms agree.
 _EXCEPTIONS = 0.15
 #: A tag has no inflection if this share of its forms are their own lemmas.
@@ -54,6 +58,9 @@ _BY_ANALOGY, _FEWEST_VOTES = 4, 0.002
 _SHORTEST_STEM, _SHORTEST_END, _LONGEST_START = 3, 4, 20
 
 
+NAMES = "PROPN"
+
+
 class Proposal(NamedTuple):
     lemma: str
     source: str
@@ -63,14 +70,16 @@ class Vocabulary:
     """What the guessers of a language share. ``by_tag`` has each tag's forms with their lemmas."""
 
     def __init__(
-        self, by_tag: list[dict[str, str]], dictionary: Dictionary | None, letters: Letters
+        self, by_tag: Mapping[str, dict[str, str]], dictionary: Dictionary | None, letters: Letters
     ) -> None:
         self.dictionary, self.letters = dictionary, letters
-        self.by_tag = sorted(by_tag, key=len, reverse=True)
+        self.by_tag = sorted(by_tag.values(), key=len, reverse=True)
         #: How many forms each lemma has.
         self.forms_of = Counter[str]()
-        for lemmas in by_tag:
+        self.common_lemmas = set[str]()
+        for tag, lemmas in by_tag.items():
             self.forms_of.update(lemmas.values())
+            self.common_lemmas.update(() if tag == NAMES else lemmas.values())
         self.endings = Counter([lemma[-2:] for lemma in self.forms_of])
 
 
@@ -84,11 +93,13 @@ class Guesser:
         every: Vocabulary,
         *,
         has_capitals: bool,
-        of_names: bool,
+        tag: str,
     ) -> None:
         self._lemmas, self._known, self._analogies = lemmas, set(lemmas.values()), Analogies(lemmas)
         self._bundles = {bundle: Analogies(some) for bundle, some in bundles.items()}
-        self._every, self._has_capitals, self._of_names = every, has_capitals, of_names
+        self._every, self._has_capitals, self._of_names = every, has_capitals, tag == NAMES
+        # The dictionary takes an adjective such as "forgotten" back to its verb.
+        self._may_be_irregular = tag in ("NOUN", "VERB")
         self._endings = Counter([lemma[-size:] for lemma in self._known for size in (2, 3)])
 
     def __call__(self, form: str, bundle: str) -> str:
@@ -101,24 +112,40 @@ class Guesser:
             return self(accented, bundle)
         if listed and self._is_sure(listed, bundle):
             return listed.lemma
-        scores = self._scores(form, bundle, listed)
+        votes = self._votes(form, bundle)
+        favourite = max(votes, key=votes.__getitem__)
+        is_unopposed = not listed and favourite != form and votes[favourite] > _MOST_VOTES
+        if (listed and listed.lemma == favourite) or (is_unopposed and self._is_real(favourite)):
+            return favourite
+        proposals = list(self._proposals(form, listed))
+        scores = self._scores(form, bundle, votes, proposals)
         bonus, best = _WEIGHTS["real word"] * self._realness, max(scores.values())
         near = [lemma for lemma, score in scores.items() if score >= best - bonus]
         if len(near) > 1:
+            compounds = [lemma for lemma, source in proposals if source == "listed compound"]
             for lemma in near:
-                scores[lemma] += bonus * (self._look_up(lemma)[0] == lemma)
+                scores[lemma] += bonus * (lemma in compounds or self._is_real(lemma))
         return max(near, key=scores.__getitem__)
 
-    def _is_sure(self, listed: Proposal, bundle: str) -> bool:
-        if listed.source == "listed as a lemma":
-            return self._unchanged(bundle) > _SURE
-        if listed.source == "irregular":  # A tagger may well take "geese" for a singular.
-            return True
-        return listed.source == "listed" and self._records.get("listed", 0) > _SURE
+    def _is_real(self, lemma: str) -> bool:
+        return self._look_up(lemma)[0] == lemma
 
-    def _scores(self, form: str, bundle: str, listed: Proposal | None) -> dict[str, float]:
+    def _is_sure(self, listed: Proposal, bundle: str) -> bool:
+        record = self._records.get(listed.source, 0.5)
+        if listed.source == "irregular":  # A tagger may well take "geese" for a singular.
+            return record > _POOR
+        if listed.source == "listed as a lemma":
+            return self._unchanged(bundle) > 1 - _EXCEPTIONS
+        is_known = listed.lemma in self._known
+        return listed.source == "listed" and record > (_LIKELY if is_known else _SURE)
+
+    def _votes(self, form: str, bundle: str) -> dict[str, float]:
         groups = [self._analogies, *([self._bundles[bundle]] if bundle in self._bundles else [])]
-        votes, proposals = by_analogy(form, groups), list(self._proposals(form, listed))
+        return by_analogy(form, groups)
+
+    def _scores(
+        self, form: str, bundle: str, votes: dict[str, float], proposals: list[Proposal]
+    ) -> dict[str, float]:
         ranked = sorted(votes, key=votes.__getitem__, reverse=True)
         likely = (x for rank, x in enumerate(ranked) if rank < _BY_ANALOGY or x in self._known)
         scores = {
@@ -148,8 +175,8 @@ class Guesser:
 
     def _is_irregular(self, form: str, lemma: str) -> bool:
         """Whether the stem changes, and nothing suggests that the lemma is another word's."""
-        is_of_another_tag = lemma in self._every.forms_of and lemma not in self._known
-        if self._of_names or is_of_another_tag or self._is_like_another_tag(lemma):
+        is_of_another_tag = lemma in self._every.common_lemmas and lemma not in self._known
+        if not self._may_be_irregular or is_of_another_tag or self._is_like_another_tag(lemma):
             return False
         return 0 < shared_letters(form, lemma) < min(len(form), len(lemma)) - 1
 
@@ -186,7 +213,7 @@ class Guesser:
 
     def _with_accents(self, form: str) -> str | None:
         """A word that the dictionary has only with accents was typed without them."""
-        if not self._every.dictionary or self._of_names:
+        if not self._every.dictionary or self._of_names or without_accents(form) != form:
             return None
         found = map(
             self._every.letters.bare, self._every.dictionary.with_accents(self._spelt(form))
@@ -225,7 +252,7 @@ class Guesser:
             further = self._lemmas.get(listed.lemma) or self._look_up(listed.lemma)[0]
             if further and further != listed.lemma:
                 yield Proposal(further, "lemma of the listed lemma")
-        if not listed:
+        if not listed and not self._of_names:
             for start in range(_SHORTEST_STEM, min(_LONGEST_START, len(form) - _SHORTEST_END + 1)):
                 if of_end := dictionary.lemma(self._spelt(form[start:])):
                     is_compound = len(form) - start > _SHORTEST_END and self._is_word(form[:start])

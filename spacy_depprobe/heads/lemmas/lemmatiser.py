@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence
 from functools import cached_property
 
-from ...treebank.characters import composed, plain_form, plain_letters
+from ...treebank.characters import composed, plain_form
 from ...treebank.dictionary import dictionary_of
 from .analogy import shared_letters
-from .guessing import Guesser, Vocabulary
+from .guessing import NAMES, Guesser, Vocabulary
 from .survey import Lexicon, by_tag, tag_of
 from .writing import Letters, has_joint, marker
 
@@ -59,7 +59,7 @@ class Lemmatiser:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        bare = [tag.bare_lemmas for tag in self._tags.values()]
+        bare = {name: tag.bare_lemmas for name, tag in self._tags.items()}
         return Vocabulary(bare, dictionary_of(self.language), self.letters)
 
     @cached_property
@@ -73,11 +73,11 @@ class _Tag:
 
     def __init__(self, owner: Lemmatiser, name: str, lemmas: dict[str, str]) -> None:
         self._owner, self._name, self._letters, self.lemmas = owner, name, owner.letters, lemmas
-        self._of_names = name == "PROPN"
+        self._of_names = name == NAMES
 
     def lemma(self, word: str, bundle: str) -> str:
         form = plain_form(word)
-        if known := self._known(bundle, plain_letters(word), form):
+        if known := self._known(bundle, word, form):
             return known
         if not any(map(str.isalpha, form)) or len(form) > _LONGEST_WORD:
             return form
@@ -187,5 +187,5 @@ class _Tag:
             by_bundle,
             self._owner.vocabulary,
             has_capitals=self._has_capitals,
-            of_names=self._of_names,
+            tag=self._name,
         )
