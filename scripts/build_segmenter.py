@@ -1,45 +1,90 @@
-"""Train the segmenter that the package ships, from a UD release."""
+"""Train the segmenter that the package ships, and put it in the package.
 
+It is trained into WORK and skipped once it is there, and a stopped run resumes.
+"""
+
+import argparse
 import logging
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from abbreviations import abbreviations
-from language_data import HARD_TO_SEGMENT, HELD_OUT, Release
+from language_data import HELD_OUT, TREEBANKS, Release
+from lexicons import lexicon
+from segmenter_data import segmenter_data
 
 from spacy_depprobe import weights
-from spacy_depprobe.config.registry import MBERT
-from spacy_depprobe.config.settings import Settings
-from spacy_depprobe.model import load_weights, save_weights
+from spacy_depprobe.config.files import DEFAULT_SEED
+from spacy_depprobe.config.settings import PRECISIONS, Settings
+from spacy_depprobe.model import ParsingModel, load_weights, save_weights
+from spacy_depprobe.segment.passage import Passage
 from spacy_depprobe.training import Learner, fit
-from spacy_depprobe.weights.languages import shipped_languages
+from spacy_depprobe.treebank import Sentence
+from spacy_depprobe.treebank.languages import GENERAL, Facts
 
+#: The twin lacks HELD_OUT, and is only for measuring the general pipeline.
 SHIPPED, TWIN = "segmenter-multilingual", "segmenter-held-out"
 _ABOUT = {"source": "Universal Dependencies", "licence": "CC BY-SA 4.0"}
 _SETTINGS = Settings(
     parser="segmenter",
-    encoder=MBERT,
-    revision="3f076fdb1ab68d5b2880cb87a0886f315b8146f8",
+    encoder="FacebookAI/xlm-roberta-base",
+    revision="e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
     layers=(4,),
+    normalise=True,
     options={"buckets": 2**18},
 )
-_RECIPE = replace(_SETTINGS.kind.recipe, batch_size=48, learn_rate=4e-3, beta2=0.95, dropout=0.2)
+_RECIPE = replace(_SETTINGS.kind.recipe, batch_size=64, learn_rate=4e-3, beta2=0.95, dropout=0.2)
+_EPOCHS = {SHIPPED: 4, TWIN: 1}
+#: Where spaces say too little of the words. Each keeps the encoder only if it pays on dev.
+_TRY_THE_ENCODER = ("am", "ar", "he", "ja", "th", "vi", "yue", "zh")
+#: Where only a dictionary tells a word with a clitic from an ordinary one.
+_WITH_DICTIONARY = ("ar", "es", "gl", "he", "it", "pl", "pt", "tr")
+#: Factors on the languages' shares of an epoch.
+_EMPHASIS = {"en": 1.6, "zh": 1.3, "ja": 1.3, "th": 0.8}
+
+
+def _given(code: str, own: Sequence[Sentence], english: Sequence[Sentence]) -> Facts:
+    """What a language's treebank cannot tell the segmenter."""
+    return {
+        "abbreviations": abbreviations(code, own, english)._asdict(),
+        "dictionary": code if code in _WITH_DICTIONARY else None,
+        "lexicon": lexicon(code),
+    }
+
+
+def _untrained(settings: Settings, given: Mapping[str, Facts]) -> ParsingModel:
+    """Weights that know only the ``given`` facts of each language."""
+    blanks = [Passage((), text="a", token_ends=[1], language=code) for code in given]
+    model = ParsingModel.create(settings, blanks, seed=DEFAULT_SEED)
+    languages = model.head.spec.survey["languages"]
+    languages.pop(GENERAL, None)  # It is made from the others, once they have been surveyed.
+    for code, facts in given.items():
+        languages[code] |= facts
+    return model
 
 
 def build_segmenter(name: str, release: Release, precision: str, work: Path) -> None:
-    """Train SHIPPED or TWIN into ``work``, unless it is there. A stopped run resumes."""
+    """Train SHIPPED or TWIN into ``work``, unless it is there."""
     path = work / f"{name}{weights.SUFFIX}"
     if path.exists():
         return
-    codes = [code for code in shipped_languages() if name == SHIPPED or code not in HELD_OUT]
-    data = release.training_data(codes)
-    recipe = replace(_RECIPE, epochs=4 if name == SHIPPED else 1)
-    settings = replace(_SETTINGS, precision=precision)
-    model = fit(Learner(settings, recipe, encoded_languages=HARD_TO_SEGMENT), data)
-    train = dict(zip(codes, data.train.values(), strict=True))
-    for code, facts in model.head.spec.survey["languages"].items():
-        facts["abbreviations"] = abbreviations(code, train.get(code, ()), train["en"])._asdict()
-    model.about |= _ABOUT
+    codes = [code for code in TREEBANKS if name == SHIPPED or code not in HELD_OUT]
+    data, sources = segmenter_data(release, codes)
+    given = {code: _given(code, own, data.train["en"]) for code, own in data.train.items()}
+    # The general pipeline reads no encoder, so its twin needs none.
+    settings = replace(_SETTINGS, precision=precision, layers=_SETTINGS.layers * (name == SHIPPED))
+    learner = Learner(
+        settings,
+        replace(_RECIPE, epochs=_EPOCHS[name]),
+        earlier=partial(_untrained, settings, given),
+        encoded_languages=_TRY_THE_ENCODER,
+    )
+    model = fit(learner, replace(data, emphasis=_EMPHASIS))
+    general = abbreviations(GENERAL, (), data.train["en"])
+    model.head.spec.survey["languages"][GENERAL]["abbreviations"] = general._asdict()
+    model.about |= {**_ABOUT, "treebanks": sources}
     save_weights(model, path, compact=True)
     logging.info("%s: %s", name, model.about["dev_scores"])
 
@@ -47,3 +92,18 @@ def build_segmenter(name: str, release: Release, precision: str, work: Path) -> 
 def ship_segmenter(work: Path) -> None:
     name = f"{SHIPPED}{weights.SUFFIX}"
     save_weights(load_weights(work / name, _SETTINGS), weights.FOLDER / name, compact=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("roots", nargs="+", type=Path, metavar="ROOT", help="holds the corpora")
+    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--precision", choices=PRECISIONS, default="float32")
+    args = parser.parse_args()
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    build_segmenter(SHIPPED, Release(tuple(args.roots)), args.precision, args.work)
+    ship_segmenter(args.work)
+
+
+if __name__ == "__main__":
+    main()

@@ -78,8 +78,6 @@ HELD_OUT = ("da", "el", "fi", "gl", "gv", "jv", "ka", "kk", "sk", "vi")
 EVEN_NINE = ("af", "cy", "hy", "hyw", "it", "mr", "mt", "ug", "wo")
 #: mBERT was not trained on these, so that all must be learnt from their treebanks.
 NEW_TO_MBERT = ("am", "gd", "gv", "mt", "sd", "se", "ug", "wo")
-#: Where spaces say too little of the words, and the segmenter tries the encoder.
-HARD_TO_SEGMENT = ("ar", "he", "ja", "mr", "th", "vi", "yue", "zh")
 #: In no training data at all, so the shipped general pipeline itself can be tested on it.
 UNSEEN = {"UD_Basque-BDT": "eu"}
 TRADITIONAL = "UD_Chinese-GSD"
@@ -161,6 +159,11 @@ class Release:
     def additions(self, code: str) -> list[Sentence]:
         later = map(open_treebank, self._folders(TREEBANKS[code])[1:])
         return [s for each in later if each.files == each.train for s in each.read("train")]
+
+    def unseen(self, sentences: Sequence[Sentence], known: Sequence[Sentence]) -> list[Sentence]:
+        """Those whose text is neither in a test file nor among the ``known`` ones."""
+        texts = _tested(self) | set(map(_text, known))
+        return [sentence for sentence in sentences if _text(sentence) not in texts]
 
     def _folders(self, name: str) -> list[Path]:
         return [root / name for root in self.roots if (root / name).is_dir()]

@@ -129,9 +129,19 @@ class NeuralHead(Head, nn.Module):
 
     def summed_rows(self, table: Tensor, rows: Ints, weights: Tensor | None) -> Tensor:
         """``[items, features]`` rows give ``[items, width]``."""
-        is_large = len(table) > _MANY_ROWS
+        if self.training and len(table) > _MANY_ROWS:
+            # Each row is taken once, which halves the time that its sparse gradient takes.
+            used, places = (
+                numpy.flatnonzero(numpy.bincount(rows.ravel())),
+                numpy.empty(len(table), int),
+            )
+            places[used] = numpy.arange(len(used))
+            table, rows = (
+                nn.functional.embedding(self.tensor(used), table, sparse=True),
+                places[rows],
+            )
         return nn.functional.embedding_bag(
-            self.tensor(rows), table, mode="sum", per_sample_weights=weights, sparse=is_large
+            self.tensor(rows), table, mode="sum", per_sample_weights=weights
         )
 
     def summed_loss(self, scores: Tensor, targets: Ints) -> Tensor:

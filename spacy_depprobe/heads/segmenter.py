@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from random import Random
 from typing import cast
 
 import numpy
@@ -11,11 +12,13 @@ from torch import Tensor, nn
 
 from ..config.outputs import TOKENS
 from ..config.registry import HeadKind
-from ..segment.candidates import CLASS_FEATURES, Candidates, Floats
+from ..segment.candidates import CHARACTER_FEATURES, Candidates, Floats
 from ..segment.cutting import Abbreviations, cut
-from ..segment.doubts import DoubtFeatures, find_doubts
+from ..segment.doubts import STEM_FEATURE, DoubtFeatures, find_doubts
 from ..segment.expansion import Expander
+from ..segment.lexicon import Lexicon
 from ..segment.passage import Passage
+from ..segment.restyling import restyled
 from ..segment.survey import general_facts, survey_language
 from ..treebank.languages import GENERAL, Facts, known_code, survey_languages
 from ..treebank.sentence import Sentence
@@ -29,6 +32,9 @@ _REACHES = (1, 2, 4)
 #: The share of encoded passages that hide their characters in training. The table could learn
 #: the training text by heart, and would leave the encoder's weights nothing to learn from.
 _BLINDED = 0.4
+#: Of the features. Weights that name no version have the first, and go on reading those.
+_VERSION = 2
+_OF_THE_ENCODER = ("around", "within", "layer_scale")
 
 
 class Segmenter(NeuralHead):
@@ -52,7 +58,7 @@ class Segmenter(NeuralHead):
         languages = survey["languages"]
         if len(languages) > 1 and GENERAL not in languages:
             languages[GENERAL] = general_facts(languages.values())
-        return survey
+        return survey | {"version": known.get("version", 1) if known else _VERSION}
 
     @classmethod
     def adopt(cls, spec: HeadSpec, weights: Weights) -> tuple[HeadSpec, Weights]:
@@ -60,7 +66,7 @@ class Segmenter(NeuralHead):
         languages = spec.survey.get("languages", {}).values()
         if spec.parser != cls.kind.name or any(facts["encoded"] for facts in languages):
             return spec, weights
-        own = {name: x for name, x in weights.items() if not name.startswith(("around", "within"))}
+        own = {name: x for name, x in weights.items() if not name.startswith(_OF_THE_ENCODER)}
         return replace(spec, layers=(), width=0), own
 
     def facts(self, language: str) -> Facts:
@@ -69,6 +75,8 @@ class Segmenter(NeuralHead):
 
     def build(self) -> None:
         spec, self._expanders = self.spec, dict[int, Expander]()
+        self._lexicons = dict[int, Lexicon | None]()
+        self._is_first_version = spec.survey.get("version", 1) == 1
         hashed, hidden = spec.options["spelling_width"], spec.options["hidden_width"]
         self.table = nn.Parameter(torch.zeros(spec.options["buckets"], hashed))
         self.enter = nn.Linear(hashed, hidden)
@@ -82,7 +90,7 @@ class Segmenter(NeuralHead):
             self.within = nn.Linear(spec.width, 2 * hidden)
 
     def fill(self, batch: Batch, vectors: Tensor | None) -> list[Sentence]:
-        candidates, languages, expanders = self._prepare(batch)
+        candidates, languages, expanders = self._prepare(cast("list[Passage]", batch.sentences))
         states = self._states(candidates, languages, vectors)
         chances = candidates.by_passage(self.endings(states).sigmoid().cpu().numpy())
         passages = [self._cut(p, *own) for p, own in zip(candidates.passages, chances, strict=True)]
@@ -97,25 +105,31 @@ class Segmenter(NeuralHead):
         return list(passages)
 
     def loss(self, batch: Batch, vectors: Tensor | None) -> Tensor:
-        candidates, languages, expanders = self._prepare(batch)
+        passages = cast("list[Passage]", batch.sentences)
+        if self.training:
+            rng, codes = Random(int(torch.randint(2**31, ()))), self.spec.survey["languages"]
+            any_script = GENERAL in codes and len(codes) > 1
+            passages = [restyled(passage, rng, any_script=any_script) for passage in passages]
+        candidates, languages, expanders = self._prepare(passages)
         states = self._states(candidates, self.some_hidden(languages), vectors)
         endings, counted = map(self.tensor, candidates.gold())
         total = nn.functional.binary_cross_entropy_with_logits(
             self.endings(states), endings, counted, reduction="sum"
         )
-        if doubts := find_doubts(candidates.passages, expanders):
+        if doubts := find_doubts(passages, expanders):
             features = DoubtFeatures(doubts, candidates, languages)
             scores = self._reading_scores(features, states, vectors)
-            gold = numpy.array([doubt.gold(candidates.passages[doubt.owner]) for doubt in doubts])
+            gold = numpy.array([doubt.gold(passages[doubt.owner]) for doubt in doubts])
             total = total + self.summed_loss(scores, gold)
         return total / len(states)
 
-    def _prepare(self, batch: Batch) -> tuple[Candidates, Ints, list[Expander]]:
-        """The batch's candidates, and for each passage its language's number and expander."""
-        passages = cast("Sequence[Passage]", batch.sentences)
+    def _prepare(self, passages: Sequence[Passage]) -> tuple[Candidates, Ints, list[Expander]]:
+        """The passages' candidates, and for each its language's number and expander."""
         facts = [self.facts(passage.language) for passage in passages]
         for each in facts:
             if each["number"] not in self._expanders:
+                words = each.get("lexicon")
+                self._lexicons[each["number"]] = Lexicon(words) if words else None
                 self._expanders[each["number"]] = Expander(each)
         numbers = [each["number"] for each in facts]
         candidates = Candidates(passages, [each["splits"] for each in facts])
@@ -123,13 +137,19 @@ class Segmenter(NeuralHead):
 
     def _cut(self, passage: Passage, candidates: Ints, chances: Floats) -> Passage:
         facts = self.facts(passage.language)
+        if (odds := facts.get("stop_odds", 1)) != 1:
+            chances[:, 1] *= odds / (1 + (odds - 1) * chances[:, 1])
         known = Abbreviations(**facts.get("abbreviations", {}))
-        tokens, sentences = cut(passage.text, candidates, chances, known, spaced=facts["spaced"])
+        spaced, rules = facts["spaced"], facts.get("rules", ())
+        tokens, sentences = cut(
+            passage.text, candidates, chances, known, spaced=spaced, rules=rules
+        )
         return replace(passage, token_ends=tokens, sentence_ends=sentences, expansions={})
 
     def _states(self, candidates: Candidates, languages: Ints, vectors: Tensor | None) -> Tensor:
         """``[candidates, hidden]``, from the characters and wordpieces around each."""
-        rows, owners = candidates.features(languages, len(self.table)), candidates.owners
+        lexicons = None if self._is_first_version else list(map(self._lexicons.get, languages))
+        rows, owners = candidates.features(languages, len(self.table), lexicons), candidates.owners
         noise = self._feature_noise(rows)
         if vectors is None:
             states = self.enter(self.summed_rows(self.table, rows, noise))
@@ -139,7 +159,7 @@ class Segmenter(NeuralHead):
             if noise is not None:
                 is_blind = torch.rand(len(candidates.passages), device=noise.device) < _BLINDED
                 is_hidden = is_blind[self.tensor(owners)] & self.tensor(before >= 0)
-                noise[:, CLASS_FEATURES:] *= ~is_hidden[:, None]
+                noise[:, CHARACTER_FEATURES] *= ~is_hidden[:, None]
             views = numpy.stack([3 * before + 2 * (before == after), 3 * after + 1], axis=1)
             shown = numpy.stack([before >= 0, before != after], axis=1)
             states = self.enter(self.summed_rows(self.table, rows, noise))
@@ -160,13 +180,16 @@ class Segmenter(NeuralHead):
         """``[doubts, most readings]``, -inf where a token has fewer."""
         spelling = spelling_rows(doubts.forms, doubts.languages, len(self.table))
         readings, counts = doubts.reading_rows(len(self.table)), self.tensor(doubts.reading_counts)
+        if self._is_first_version:
+            readings = numpy.ascontiguousarray(readings[:, : STEM_FEATURE + 1])
         sides = self.rows_of(states, doubts.sides).flatten(start_dim=1)
         spelling_noise, reading_noise = map(self._feature_noise, (spelling, readings))
         if spelling_noise is not None and reading_noise is not None:
             # As a new word would be: with none of its longer parts known.
             is_known = torch.rand(len(counts), device=counts.device) >= _BLINDED
             spelling_noise[:, LONG_PARTS] *= is_known[:, None]
-            reading_noise[:, -1] *= is_known.repeat_interleave(counts, output_size=len(readings))
+            has_stem = is_known.repeat_interleave(counts, output_size=len(readings))
+            reading_noise[:, STEM_FEATURE] *= has_stem
         spelt = self.summed_rows(self.table, spelling, spelling_noise)
         hidden = self.token(torch.cat([self.drop(sides), spelt], dim=1))
         if vectors is not None:

@@ -10,6 +10,7 @@ from confection import Config
 from ..config.outputs import TREE
 from ..config.registry import SEGMENTER, head_kind, head_of_block
 from ..config.settings import AUTO, Settings
+from ..encoder.opening import EncoderRecord
 from ..system.errors import DepProbeError, logger
 from ..treebank.languages import GENERAL
 from ..weights import FOLDER, SUFFIX, WEIGHTS_FILE, best_shipped, shipped_names
@@ -47,6 +48,15 @@ class FoundModel:
     def file(self, head: str) -> Path:
         """A head's own weights, or else the parser's, of which a tagger may be a part."""
         return self.files.get(head) or self.files[self.parser]
+
+    def reads_other_encoder(self, head: str, record: EncoderRecord | None) -> bool:
+        """Whether a head was trained on another encoder than that of ``record``."""
+        own = self.encoder_of(head)
+        return bool(own and record and own.weights_fingerprint != record.weights_fingerprint)
+
+    def encoder_of(self, head: str) -> EncoderRecord | None:
+        stored = stored_header(self.file(head))["encoder"]
+        return EncoderRecord(**stored) if stored else None
 
     def load(self, settings: Settings, language: str) -> ParsingModel:
         """One head. Of the shipped weights for many languages, it holds one language's part."""

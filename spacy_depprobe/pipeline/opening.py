@@ -43,7 +43,7 @@ def _shipped_pipeline(found: FoundModel, overrides: Overrides) -> Language:
     weights = found.file(kind.name).stem
     is_fast = weights.startswith("fast")
     tokenizer = {"@tokenizers": SEGMENTER, "language": code, "use_encoder": not is_fast}
-    config = {"tokenizer": tokenizer | _of_tokenizer(overrides), **COMPLETE_LANGUAGE}
+    config = {"tokenizer": tokenizer | _of_tokenizer(found, overrides), **COMPLETE_LANGUAGE}
     nlp = spacy.blank(spacy_code(code), config={"nlp": config})
     nlp.add_pipe(kind.factory, name=kind.component, config={"weights": weights, **overrides})
     nlp.meta["name"] = "depprobe_fast" if is_fast else "depprobe"
@@ -60,8 +60,9 @@ def _saved_pipeline(found: FoundModel, overrides: Overrides) -> Language:
     blocks = spacy.util.load_config(found.folder / "config.cfg")["components"]
     heads = {name: head for name, block in blocks.items() if (head := head_of_block(block))}
     own = {name: {**overrides, "factory": head_kind(head).factory} for name, head in heads.items()}
-    of_nlp = {"tokenizer": _of_tokenizer(overrides), **COMPLETE_LANGUAGE}
-    changes = {"components": own, "nlp": of_nlp} if found.is_complete else {"components": own}
+    changes: dict[str, object] = {"components": own}
+    if found.is_complete:
+        changes["nlp"] = {"tokenizer": _of_tokenizer(found, overrides), **COMPLETE_LANGUAGE}
     try:
         return spacy.load(found.folder, config=changes)
     except (DepProbeError, MemoryError):
@@ -71,8 +72,12 @@ def _saved_pipeline(found: FoundModel, overrides: Overrides) -> Language:
         raise DepProbeError(f"{_fault(found)}: {reason}") from None
 
 
-def _of_tokenizer(overrides: Overrides) -> dict[str, object]:
-    return {name: value for name, value in overrides.items() if name in TOKENIZER_SETTINGS}
+def _of_tokenizer(found: FoundModel, overrides: Overrides) -> dict[str, object]:
+    """An encoder that is named is the parser's, and the segmenter may have another."""
+    names, naming = set(TOKENIZER_SETTINGS), {"encoder", "revision"} & set(overrides)
+    if naming and found.reads_other_encoder("segmenter", found.encoder_of(found.parser)):
+        names -= naming
+    return {name: value for name, value in overrides.items() if name in names}
 
 
 def _fault(found: FoundModel) -> object:

@@ -34,6 +34,8 @@ def save_pipeline(
     if segmenter:
         config["nlp"]["lang"] = spacy_code(language)
         config["nlp"]["tokenizer"]["language"] = language
+        if record := segmenter.record:
+            config["nlp"]["tokenizer"] |= {"encoder": record.name, "revision": record.revision}
     else:
         config["nlp"].update(language_config(language))
     nlp: Any = load_model_from_config(config, auto_fill=True)

@@ -8,12 +8,13 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from ..system.errors import DepProbeError
+from ..treebank.characters import DIRECTION_MARKS
 from ..treebank.sentence import Sentence, Token
 
 Span = tuple[int, int]
 #: Words in overlapping multiword tokens are paired in quadratic time.
 MAX_WORDS_IN_OVERLAP = 1000
-_DIRECTION_MARKS = re.compile("[\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+_DIRECTION_MARKS = re.compile(f"[{DIRECTION_MARKS}]")
 
 
 class Alignment(NamedTuple):

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from ..treebank.characters import CLASS_OF, FIRST_SCRIPT, FOLDED
 from ..treebank.hashing import Hashes, code_points, salted, span_hashes, table_rows
+from .context import sentence_context
+from .lexicon import Lexicon
 from .passage import Passage
 
 Ints = NDArray[numpy.intp]
@@ -25,8 +27,11 @@ _CLASS_SPANS = [(-1, 1), (-1, 2), (-2, 2), (-3, 0), (-1, 4), (-5, 2)]
 _LONGEST_STRETCH = 20
 #: The characters' features that also count for one language: the nearest, and the stretches.
 _OF_ONE_LANGUAGE = [0, 1, 5, 12, 14, 15, 16]
-#: So many features, which come first, name only classes. The rest name characters.
-CLASS_FEATURES = len(_CLASS_SPANS) + 3
+#: So many features, which come first, name only classes. The next name characters.
+_CLASS_FEATURES = len(_CLASS_SPANS) + 3
+CHARACTER_FEATURES = slice(
+    _CLASS_FEATURES, _CLASS_FEATURES + len(_CHARACTER_SPANS) + 4 + len(_OF_ONE_LANGUAGE)
+)
 
 
 def scripts_within(classes: str) -> NDArray[numpy.uint32]:
@@ -65,8 +70,14 @@ class Candidates:
         self.next_starts: Ints = self.ends + self._is_space[self.ends]
         self.owners = self._owners(self.ends)
 
-    def features(self, languages: Ints, table_size: int) -> Ints:
-        """``[candidates, features]``: rows of a table, given each passage's language's number."""
+    def features(
+        self, languages: Ints, table_size: int, lexicons: Sequence[Lexicon | None] | None
+    ) -> Ints:
+        """``[candidates, features]``: rows of a table.
+
+        Each passage has its language's number, and perhaps a lexicon. With None for the lexicons,
+        the features are the first version's, which say nothing of the wider context either.
+        """
         ends, spaces = self.ends, numpy.flatnonzero(self._is_space)
         last_space = spaces[spaces.searchsorted(ends) - 1] + 1
         next_space = spaces[spaces.searchsorted(self.next_starts)]
@@ -87,9 +98,20 @@ class Candidates:
         characters = hashes(folded, _CHARACTER_SPANS, stretches=4)
         own_classes = salted(classes[:, :2], languages[self.owners])
         own_characters = salted(characters[:, _OF_ONE_LANGUAGE], languages[self.owners])
-        return table_rows(
-            numpy.hstack([classes, own_classes, characters, own_characters]), table_size
-        )
+        columns = [classes, own_classes, characters, own_characters]
+        if lexicons is not None:
+            edges = numpy.append(self.offsets, len(self._text)) - 3  # In each margin.
+            shared, own = sentence_context(self._classes, edges, ends, last_candidate)
+            own = numpy.hstack([own, self._listed_words(folded, last_candidate, lexicons)])
+            columns += [shared, salted(own, languages[self.owners])]
+        return table_rows(numpy.hstack(columns), table_size)
+
+    def _listed_words(self, text: str, starts: Ints, lexicons: Sequence[Lexicon | None]) -> Hashes:
+        found = numpy.zeros((len(starts), Lexicon.FEATURES), dtype=numpy.uint64)
+        for lexicon in filter(None, set(lexicons)):
+            own = numpy.array([each is lexicon for each in lexicons])[self.owners]
+            found[own] = lexicon.features(text, starts[own], self.ends[own])
+        return found
 
     def pieces_at(self, offsets: Ints) -> Ints:
         """The wordpiece that holds or follows each character, counted through all passages.

@@ -1,6 +1,6 @@
 """From the chances that tokens and sentences end to where they do, within what holds everywhere."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ..treebank.characters import CLASS_OF
 from ..treebank.hashing import code_points
 from .candidates import Floats, Ints
+from .conventions import sure_stops, whole_tokens
 from .layout import MARKER
 
 #: For each offset of a text: whether a token ends there, and the chance that a sentence does.
@@ -36,12 +37,15 @@ _ENDING = regex.compile(r'(?<!\.)\.++(?: ?[")($])+')
 _INITIALS_OR_DATE = regex.compile(
     r"(?<![\w.'’])(?:(?:[\p{Lu}\p{Ll}]\. )+[\p{Lu}\p{Ll}](?=\.)|\d\d?\. ?\d\d?(?:\. \d{4}|(?=\.)))"
 )
+#: References to footnotes after a final mark, as an encyclopedia has them.
+_CITATIONS = regex.compile(r"(?<=[\p{Sentence_Terminal}\p{Pf}\p{Pe}\"])(?:\[\w{1,3}\])+")
+_PAUSE = regex.compile(r"[.,;:!?)]+(?!\S)")
 _SAME_MARKS = regex.compile(r"([.!?-])\1{2,}")
 #: Not Dutch's opening quotation mark of two commas, nor a winking face.
 _COMMA = regex.compile(r" ?[,;،؛，；、](?![,()DP-])")
 _WORD_BEFORE_STOP = regex.compile(r"(?<![\w.'’-])(\p{L}+)\.\Z", regex.REVERSE)
 _NEXT_WORD = regex.compile(r" ?(\w+)")
-_CERTAIN = 0.9999
+_UNLIKELY, _CERTAIN = 0.15, 0.9999
 
 
 class Abbreviations(NamedTuple):
@@ -67,11 +71,17 @@ class Abbreviations(NamedTuple):
 
 
 def cut(
-    text: str, candidates: Ints, chances: Floats, abbreviations: Abbreviations, *, spaced: bool
+    text: str,
+    candidates: Ints,
+    chances: Floats,
+    abbreviations: Abbreviations,
+    *,
+    spaced: bool,
+    rules: Collection[str] = (),
 ) -> tuple[list[int], list[int]]:
     """Where tokens and sentences end. ``chances`` has those of both for each candidate.
 
-    Only in a ``spaced`` language may a token hold a space.
+    Only in a ``spaced`` language may a token hold a space. ``rules`` names its conventions.
     """
     ends, stops = numpy.zeros(len(text) + 1, dtype=bool), numpy.zeros(len(text) + 1)
     ends[candidates], stops[candidates] = chances[:, 0] > 0.5, chances[:, 1]
@@ -80,10 +90,20 @@ def cut(
     for found in _SAME_MARKS.finditer(text):
         inside = ends[found.start() + 1 : found.end()]
         inside[:] = inside.all()
+    stops[sure_stops(text, rules)] = 1
     _end_after_closing_quotes(text, stops)
+    for found in _CITATIONS.finditer(text) if "[" in text else ():
+        start, end = found.span()
+        stops[start:end], stops[end] = 0, stops[start : end + 1].sum()
     _drop_false_stops(text, ends, stops, abbreviations)
     ends |= stops > 0.5
-    _keep_whole(text, ends)
+    # Where a sentence ends, it takes less to part a full stop from its word.
+    is_final = (stops[candidates + 1 - (candidates == len(text))] > 0.5) & (
+        candidates < len(text) - 1
+    )
+    for offset in candidates[is_final & (chances[:, 0] > _UNLIKELY)].tolist():
+        ends[offset] |= text[offset] == "." and text[offset - 1].isalpha()
+    _keep_whole(text, ends, rules)
     ends[0], ends[-1], stops[-1] = False, True, 1
     return numpy.flatnonzero(ends).tolist(), numpy.flatnonzero(ends & (stops > 0.5)).tolist()
 
@@ -133,8 +153,11 @@ def _drop_false_stops(text: str, ends: _Ends, stops: _Stops, abbreviations: Abbr
         stops[found.start() + 1 : found.end()] = 0
 
 
-def _keep_whole(text: str, ends: _Ends) -> None:
+def _keep_whole(text: str, ends: _Ends, rules: Collection[str]) -> None:
     """An address or an emoji is one token in any language, and no mark leaves its letter."""
+    for start, end in whole_tokens(text, rules):
+        ends[start + 1 : end] = False
+        ends[end] |= _PAUSE.match(text, end) is not None
     # Most texts are spared the patterns, which are slow.
     addresses = _ADDRESS.finditer(text) if "/" in text or "www." in text or "@" in text else ()
     for found in (*addresses, *(() if text.isascii() else _EMOJI.finditer(text))):

@@ -1,6 +1,7 @@
 """The tokens that may be several words, and the features of their readings."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy
@@ -10,6 +11,9 @@ from ..treebank.hashing import salted, string_hashes, table_rows
 from .candidates import Candidates, Ints
 from .expansion import Expander, Reading
 from .passage import Passage
+
+#: The one feature of a reading that names its stem, and the last that the first version had.
+STEM_FEATURE = 9
 
 
 class Doubt(NamedTuple):
@@ -22,7 +26,7 @@ class Doubt(NamedTuple):
 
     def gold(self, passage: Passage) -> int:
         """The right reading, or -1 if it is not among them, as in dev data."""
-        words = [word.translate(FOLDED) for word in passage.expansions.get(self.end, ())]
+        words = tuple(word.translate(FOLDED) for word in passage.expansions.get(self.end, ()))
         return next((n for n, r in enumerate(self.readings) if not words or r.words == words), -1)
 
 
@@ -57,13 +61,15 @@ class DoubtFeatures:
         )
 
         readings = [reading for doubt in doubts for reading in doubt.readings]
-        stem_edges = edges.repeat(self.reading_counts, axis=0)
-        stem_edges += [(len(each.front.old), -len(each.back.old)) for each in readings]
+        own_edges = edges.repeat(self.reading_counts, axis=0)
+        stem_edges = own_edges + [(len(each.front.old), -len(each.back.old)) for each in readings]
+        # An edit that counts a syllable's consonant and vowel apart may be longer than its token.
+        stem_edges = stem_edges.clip(own_edges[:, :1] - 1, own_edges[:, 1:] + 1)
         inside = candidates.pieces_at(stem_edges)
         outside = candidates.pieces_at(stem_edges + numpy.array([-1, 1]))
         # At each edge of a stem: 0 with no wordpieces, 1 within one, and 2 between two.
         breaks = (inside >= 0) * (1 + (inside != outside))
-        strings = [x for row in map(_describe, readings, breaks.tolist()) for x in row]
+        strings = [x for row in map(_describe, readings, *breaks.T.tolist()) for x in row]
         self._hashes = string_hashes(strings).reshape(len(readings), -1)
 
     def reading_rows(self, table_size: int) -> Ints:
@@ -72,9 +78,9 @@ class DoubtFeatures:
         return table_rows(salted(self._hashes, languages), table_size)
 
 
-def _describe(reading: Reading, breaks: Sequence[int]) -> tuple[str, ...]:
-    """The features of a reading. The last alone names its stem."""
-    front, stem, back, support = reading
+@lru_cache(maxsize=2**13)
+def _describe(reading: Reading, *breaks: int) -> tuple[str, ...]:
+    front, stem, back, words, support, listed = reading
     before, after, split_at = (
         "\n".join(front),
         "\n".join(back),
@@ -82,4 +88,6 @@ def _describe(reading: Reading, breaks: Sequence[int]) -> tuple[str, ...]:
     )
     edits = (before, after, f"{before}{breaks[0]}", f"{after}{breaks[1]}")
     sizes = (f"{split_at}{support}", f"{split_at}{min(len(stem), 6)}")
-    return (*edits, *sizes, stem[:1], stem[-1:], stem[:2], stem)
+    joints = (f"{before}{stem[:1]}", f"{stem[-2:]}{after}", words[-1] if back.new else "")
+    of_lists = (f"{split_at}{listed}", f"{split_at}{listed}{support}{len(words)}")
+    return (*edits, *sizes, stem[:1], stem[-1:], stem[:2], stem, *joints, *of_lists)

@@ -1,23 +1,30 @@
 """The ways in which a token may stand for several words, as a treebank shows them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple, TypeVar
 
 from ..treebank.characters import FOLDED
+from ..treebank.dictionary import dictionary_of
 from ..treebank.languages import Facts
 from ..treebank.rewriting import KEEP, Edit, edits_between, stem_of
 from ..treebank.sentence import Words
 from .passage import Passage
+from .syllables import has_syllables, in_sounds, in_syllables
 
 #: For each folded form, the ways it was split: the edits to its front and back, as four strings.
+#: A fifth says that the stem loses its accent.
 _Splits = Mapping[str, Sequence[Sequence[str]]]
 #: What parts two words in an edit.
 _BETWEEN = "\t"
 #: An edit seen on this many forms is tried on new ones too, if it leaves a stem.
 _PRODUCTIVE, _SHORTEST_STEM = 2, 2
 _KEPT_FORMS = 65536
+#: A form that was never split in so many of the passages' tokens is always left whole.
+_SETTLED = 14
+#: An accent may only keep the stress in its place, as in the Spanish dámelo: da, me and lo.
+_UNSTRESSED = str.maketrans("áéíóúÁÉÍÓÚ", "aeiouAEIOU")
 _Item = TypeVar("_Item")
 
 
@@ -27,19 +34,24 @@ class Reading(NamedTuple):
     front: Edit
     stem: str
     back: Edit
+    words: Words
     #: How many other forms of the training data hold the stem as a word, up to two.
     support: int = 0
-
-    @property
-    def words(self) -> list[str]:
-        return (self.front.new + self.stem + self.back.new).split(_BETWEEN)
+    #: What a dictionary says of the form and of the word with the stem, and if an accent goes.
+    listed: str = ""
 
     def spelt_like(self, form: str) -> Words:
         """The words with the capitals and quotes of the token as it was typed."""
-        words, start = self.words, 0
-        if "".join(words) == form.translate(FOLDED):
+        words, folded, start = self.words, form.translate(FOLDED), 0
+        if form == folded:
+            return words
+        if "".join(words) == folded:
             return tuple(form[start : (start := start + len(word))] for word in words)
         stem = form[len(self.front.old) :][: len(self.stem)]
+        if stem.translate(FOLDED) != self.stem:
+            stem = stem.translate(_UNSTRESSED)
+        if stem.translate(FOLDED) != self.stem:
+            return words
         joined = self.front.new + stem + self.back.new
         if form.isupper() and len(form) > 1:
             joined = joined.upper()
@@ -52,16 +64,20 @@ class Expander:
     """Finds the readings of a language's tokens. It is false if the treebank split no token."""
 
     def __init__(self, facts: Facts) -> None:
+        splits, self._by_sounds = facts["expansions"], facts.get("by_sounds", False)
         self._seen = {
-            form: [_reading(form, way) for way in ways]
-            for form, ways in facts["expansions"].items()
+            form: [_reading(form, way, self._by_sounds) for way in ways]
+            for form, ways in splits.items()
         }
+        self._settled = set(facts.get("settled", ()))
+        self._dictionary = dictionary_of(facts["dictionary"]) if facts.get("dictionary") else None
+        self._drops_accents = bool(_recurring(True for x in splits.values() for w in x if w[4:]))
         self._whole = set(facts["whole"])
         self._stems = Counter(s for seen in self._seen.values() for s in {r.stem for r in seen})
-        #: By the last letter that they need, if any.
-        self._productive = defaultdict[str, list[tuple[Edit, Edit]]](list)
-        for front, back in _productive_edits(facts["expansions"]):
-            self._productive[back.old[-1:]].append((front, back))
+        #: By the last and the first letter that they need, if any.
+        self._productive = defaultdict[tuple[str, str], list[tuple[Edit, Edit]]](list)
+        for front, back in _productive_edits(splits, self._by_sounds):
+            self._productive[back.old[-1:], front.old[:1]].append((front, back))
         self._inner_marks = _inner_marks(self._seen)
         self._found: dict[str, list[Reading]] = {}
 
@@ -87,35 +103,61 @@ class Expander:
         }
 
     def _find(self, form: str) -> list[Reading]:
+        if form in self._settled:
+            return []
         found = list(self._seen.get(form, ()))
         own_stems = {reading.stem for reading in found}
+        spelt = in_sounds(form) if self._by_sounds else form
         if " " not in form and "/" not in form:
-            for front, back in (*self._productive.get(form[-1], ()), *self._productive.get("", ())):
-                if len(stem := stem_of(form, front, back) or "") >= _SHORTEST_STEM:
-                    found.append(Reading(front, stem, back))
+            found += self._new_readings(spelt)
         if not found:
             return []
-        distinct = {tuple(reading.words): reading for reading in reversed(found)}
-        readings = []
-        for front, stem, back, _ in (Reading(KEEP, form, KEEP), *distinct.values()):
+        distinct = {reading.words: reading for reading in reversed(found)}
+        lemma, readings = self._lemma(form), []
+        for front, stem, back, words, *_ in (
+            Reading(KEEP, spelt, KEEP, (form,)),
+            *distinct.values(),
+        ):
             # A form does not vouch for itself, or it would always be right in training.
-            support = (
-                self._stems[stem] - (stem in own_stems) + (stem != form and stem in self._whole)
-            )
-            readings.append(Reading(front, stem, back, min(support, 2)))
+            support = self._stems[stem] - (stem in own_stems)
+            support += stem != spelt and in_syllables(stem) in self._whole
+            host = self._lemma(words[front.new.count(_BETWEEN)]) if words[1:] else lemma
+            accent = self._drops_accents and (stem in spelt, stem == stem.translate(_UNSTRESSED))
+            listed = f"{lemma is None}{host is None}{host == lemma}{accent}"
+            readings.append(Reading(front, stem, back, words, min(support, 2), listed))
         return readings
 
+    def _new_readings(self, spelt: str) -> Iterator[Reading]:
+        for letters in product((spelt[-1], ""), (spelt[0], "")):
+            for front, back in self._productive.get(letters, ()):
+                if len(stem := stem_of(spelt, front, back) or "") >= _SHORTEST_STEM:
+                    yield _joined(front, stem, back, self._by_sounds)
+                    if self._drops_accents and (bare := stem.translate(_UNSTRESSED)) != stem:
+                        yield _joined(front, bare, back, self._by_sounds)
 
-def _reading(form: str, way: Sequence[str]) -> Reading:
-    front, back = Edit(*way[:2]), Edit(*way[2:])
-    return Reading(front, stem_of(form, front, back) or "", back)
+    def _lemma(self, word: str) -> str | None:
+        return self._dictionary.lemma(word) if self._dictionary else None
 
 
-def _productive_edits(splits: _Splits) -> list[tuple[Edit, Edit]]:
+def _joined(front: Edit, stem: str, back: Edit, by_sounds: bool) -> Reading:
+    words = front.new + stem + back.new
+    words = in_syllables(words) if by_sounds else words
+    return Reading(front, stem, back, tuple(words.split(_BETWEEN)))
+
+
+def _reading(form: str, way: Sequence[str], by_sounds: bool) -> Reading:
+    front, back = Edit(*way[:2]), Edit(*way[2:4])
+    stem = stem_of(in_sounds(form) if by_sounds else form, front, back) or ""
+    return _joined(front, stem.translate(_UNSTRESSED) if way[4:] else stem, back, by_sounds)
+
+
+def _productive_edits(splits: _Splits, all_combine: bool) -> list[tuple[Edit, Edit]]:
     """The edits that recur. Those that only split at the front and at the back also combine."""
-    pairs = [(Edit(*way[:2]), Edit(*way[2:])) for ways in splits.values() for way in ways]
-    fronts = filter(_only_splits, _recurring(front for front, _ in pairs))
-    backs = filter(_only_splits, _recurring(back for _, back in pairs))
+    pairs = [(Edit(*way[:2]), Edit(*way[2:4])) for ways in splits.values() for way in ways]
+    fronts, backs = (
+        [edit for edit in _recurring(p[side] for p in pairs) if all_combine or _only_splits(edit)]
+        for side in (0, 1)
+    )
     found = [*_recurring(pairs), *product([KEEP, *fronts], [KEEP, *backs])]
     return [(front, back) for front, back in dict.fromkeys(found) if front.old or back.old]
 
@@ -144,10 +186,11 @@ def _recurring(items: Iterable[_Item]) -> list[_Item]:
 
 def survey_expansions(passages: Sequence[Passage], known: Facts) -> Facts:
     """``expansions`` has the forms that were split. If any of their edits is to be tried on new
-    forms, ``whole`` has those that were not.
+    forms, ``whole`` has those that were not, and ``settled`` the common ones that never were.
+    ``by_sounds`` says whether the edits are to consonants and vowels, and not to syllables.
     """
     counts, split, whole = Counter[str](), set[tuple[str, Words]](), set(known.get("whole", ()))
-    for passage in passages:
+    for passage in {id(passage): passage for passage in passages}.values():
         text = passage.text.translate(FOLDED)
         for start, end in passage.token_spans():
             form = text[start:end]
@@ -158,16 +201,33 @@ def survey_expansions(passages: Sequence[Passage], known: Facts) -> Facts:
             elif form.isalpha():
                 whole.add(form)
     splits = {form: list(ways) for form, ways in known.get("expansions", {}).items()}
+    by_sounds = known.get("by_sounds", False) or (
+        not splits and any(has_syllables(form) for form, _ in split)
+    )
     for form, words in sorted(split):
         ways = splits.setdefault(form, [])
-        if list(words) not in (_reading(form, way).words for way in ways):
-            ways.append(_way_to_split(form, words, counts))
-    return {"expansions": splits, "whole": sorted(whole) if _productive_edits(splits) else []}
+        if words not in (_reading(form, way, by_sounds).words for way in ways):
+            ways.append(_way_to_split(form, words, counts, by_sounds))
+    if not _productive_edits(splits, by_sounds):
+        whole = set()
+    settled = {form for form in whole if counts[form] >= _SETTLED}.union(known.get("settled", ()))
+    return {
+        "expansions": splits,
+        "by_sounds": by_sounds,
+        "whole": sorted(whole),
+        "settled": sorted(settled - splits.keys()),
+    }
 
 
-def _way_to_split(form: str, words: Words, counts: Counter[str]) -> list[str]:
+def _way_to_split(form: str, words: Words, counts: Counter[str], by_sounds: bool) -> list[str]:
     """The stem is sought in the rarest word, so that the edits are the part that recurs."""
     host = min(range(len(words)), key=lambda n: (counts[words[n]], -len(words[n])))
-    front, back = edits_between(form, words[host])
+    if by_sounds:
+        form, words = in_sounds(form), tuple(map(in_sounds, words))
+    bare = form.translate(_UNSTRESSED)
+    loses_accent = not form.startswith(words[0]) and bare == "".join(words) and len(words[0]) > 1
+    loses_accent &= form.endswith("".join(words[1:]))
+    host = 0 if loses_accent else host
+    front, back = edits_between(bare if loses_accent else form, words[host])
     before, after = [*words[:host], front.new], [back.new, *words[host + 1 :]]
-    return [front.old, _BETWEEN.join(before), back.old, _BETWEEN.join(after)]
+    return [front.old, _BETWEEN.join(before), back.old, _BETWEEN.join(after), *"´" * loses_accent]

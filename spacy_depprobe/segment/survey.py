@@ -2,7 +2,12 @@
 
 ``scripts`` has the scripts that a language is written in, and ``splits`` those in which a token may
 end between two letters. ``spaced`` says whether a token may hold a space, and ``encoded`` whether
-the network reads the encoder. ``cutting`` describes ``abbreviations``, and ``expansion`` the rest.
+the network reads the encoder. ``rules`` names those of ``conventions`` that the treebank follows.
+``stop_odds`` may raise the odds that a sentence ends. ``cutting`` describes ``abbreviations``, and
+``expansion`` the rest.
+
+Some facts are not in a treebank, and are kept if they were given: ``abbreviations``, the words of a
+``lexicon``, and the code of a ``dictionary``.
 """
 
 from collections import Counter
@@ -11,11 +16,13 @@ from collections.abc import Iterable, Sequence
 from ..treebank.characters import CLASS_OF
 from ..treebank.languages import Facts
 from .candidates import scripts_within
+from .conventions import survey_rules
 from .expansion import survey_expansions
 from .passage import Passage
 
 #: Less than this is taken for typing errors: of letters split apart, and of tokens with a space.
 _SPLIT_SHARE, _SPACED_SHARE = 0.005, 0.0003
+_GIVEN = ("abbreviations", "lexicon", "dictionary")
 
 
 def survey_language(passages: Sequence[Passage], known: Facts) -> Facts:
@@ -33,7 +40,8 @@ def survey_language(passages: Sequence[Passage], known: Facts) -> Facts:
         "scripts": "".join(sorted(chr(script) for script, n in met.items() if n >= 1000)),
         "splits": "".join(sorted(splits.union(known.get("splits", "")))),
         "spaced": known.get("spaced", False) or sum(spaced) > _SPACED_SHARE * len(spaced),
-        "abbreviations": known.get("abbreviations", {}),
+        "rules": survey_rules(passages, known.get("rules")),
+        **{name: known[name] for name in _GIVEN if name in known},
         **survey_expansions(passages, known),
         "encoded": any(passage.words for passage in passages),
     }

@@ -21,7 +21,7 @@ from .checkpoints import Checkpoints
 from .data import TrainingData
 from .loop import run_epochs
 from .partial import usable_by
-from .segmenting import as_passages, choose_encoder
+from .segmenting import as_passages, tune_language
 from .variations import variations
 
 Scores = dict[str, float]
@@ -67,7 +67,7 @@ def fit(
         train = {name: [*own, *variations(own)] for name, own in examples.train.items()}
         examples = replace(examples, train=train)
     vectors = stored_vectors(model, (s.words for s in (*examples.sentences, *examples.dev)), store)
-    model.measure_layers([sentence.words for sentence in examples.sentences], vectors)
+    model.measure_layers([s.words for s in examples.sentences if s.words], vectors)
 
     with nullcontext(checkpoints) if checkpoints else Checkpoints() as kept:
         state = run_epochs(
@@ -150,7 +150,7 @@ def _tune_segmenter(
     model: ParsingModel, dev: Sequence[Sentence]
 ) -> tuple[Scores, dict[str, Scores]]:
     """Keep the encoder only where it pays. The mean scores, and each language's."""
-    scores = {code: choose_encoder(model, code, own) for code, own in by_language(dev).items()}
+    scores = {code: tune_language(model, code, own) for code, own in by_language(dev).items()}
     names = next(iter(scores.values()), {})
     return {name: fmean(own[name] for own in scores.values()) for name in names}, scores
 

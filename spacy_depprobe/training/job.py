@@ -133,6 +133,9 @@ class TrainingJob:
         settings = self.settings.for_head(head)
         if record:
             settings = replace(settings, encoder=record.name, revision=record.revision)
+        start = self.start_for(head) if head == "segmenter" else None
+        if start and start.reads_other_encoder(head, record):
+            settings = Settings(parser=head, precision=settings.precision)  # It keeps its own.
         if head == "segmenter" and (settings.encoder or "").startswith(TABLE_PREFIX):
             settings = Settings(parser=head, layers=())
         asked, usual = vars(self.recipe), vars(self.settings.kind.recipe)

@@ -2,13 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from random import Random
 
 from ..encoder.base import BaseEncoder
 from ..model import ParsingModel
 from ..parsing.splitting import Splitter, with_pieces
 from ..scoring.aligned import score_sentences
-from ..segment.passage import Passage
 from ..segment.training_text import training_passages
 from ..system.errors import logger
 from ..treebank.chunks import chunked
@@ -20,9 +18,12 @@ from .data import TrainingData
 _SCORES = ("tokens", "sentences", "words")
 #: Each treebank is varied this many times as plain text. It is encoded once, and no more of it
 #: than so many characters; that copy is seen as often as the plain ones together.
-_COPIES, _ENCODED_CHARACTERS = 3, 300_000
+_COPIES, _ENCODED_CHARACTERS = 3, 400_000
 #: The encoder pays if it adds this to the F1 of words, with that of sentences at a small weight.
 _WORTH_IT, _SENTENCE_WEIGHT = 0.7, 0.06
+#: Where nothing marks a sentence's end, few ends are likelier than not, and sentences run on.
+#: Below this F1, their odds are multiplied by a factor if that adds so much to it.
+_UNMARKED, _STOP_ODDS, _CLEAR_GAIN = 70, 2.5, 2
 
 
 def as_passages(
@@ -31,12 +32,9 @@ def as_passages(
     """Each treebank as varied running text. None for the languages has all of them encoded."""
     train = {}
     for name, sentences in data.train.items():
-        # The variations take no seed, so that every run finds the same text in the store.
-        passages: list[Passage] = []
-        for copy in range(1, _COPIES + 1):
-            passages += training_passages(sentences, Random(copy))
+        another, *copies = training_passages(sentences, _COPIES + 1)
+        passages = [passage for copy in copies for passage in copy]
         if passages and (encoded_languages is None or passages[0].language in encoded_languages):
-            another = training_passages(sentences, Random(0))
             first = next(chunked(another, words=_ENCODED_CHARACTERS, size=len))
             passages += [with_pieces(encoder, passage) for passage in first] * _COPIES
         train[name] = passages
@@ -50,13 +48,17 @@ def split_again(gold: Sequence[Sentence], splitter: Splitter) -> list[Sentence]:
     return [sentence_at(text, tokens, name=str(number)) for number, tokens in numbered]
 
 
-def choose_encoder(model: ParsingModel, language: str, dev: Sequence[Sentence]) -> dict[str, float]:
-    """Keep the encoder for a language only if it pays, and return the scores that follow."""
+def tune_language(model: ParsingModel, language: str, dev: Sequence[Sentence]) -> dict[str, float]:
+    """Keep the encoder and bolder sentence ends only if they pay, and return the scores."""
     known = model.head.spec.survey["languages"]
     facts = known[known_code(known, language)]
-    scores = score_sentences(dev, split_again(dev, Splitter(model, language, use_encoder=False)))
+
+    def measure(*, use_encoder: bool = True) -> dict[str, float]:
+        return score_sentences(dev, split_again(dev, Splitter(model, language, use_encoder)))
+
+    scores = measure(use_encoder=False)
     if facts["encoded"]:
-        encoded = score_sentences(dev, split_again(dev, Splitter(model, language)))
+        encoded = measure()
         words, sentences = (encoded[name] - scores[name] for name in ("words", "sentences"))
         facts["encoded"] = words + _SENTENCE_WEIGHT * sentences >= _WORTH_IT
         logger.info(
@@ -64,4 +66,10 @@ def choose_encoder(model: ParsingModel, language: str, dev: Sequence[Sentence]) 
             *(language, words, sentences, "used" if facts["encoded"] else "left out"),
         )
         scores = encoded if facts["encoded"] else scores
+    if scores["sentences"] < _UNMARKED:
+        facts["stop_odds"] = _STOP_ODDS
+        if (bolder := measure())["sentences"] >= scores["sentences"] + _CLEAR_GAIN:
+            scores = bolder
+        else:
+            del facts["stop_odds"]
     return {name: scores[name] for name in _SCORES}

@@ -7,8 +7,11 @@ from itertools import groupby
 
 import regex
 
-#: Invisible marks that only set the direction of writing, and the byte-order mark.
-DIRECTION_MARKS = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufeff"
+#: Invisible marks that only direct the layout: which way a line runs, and where it may break.
+DIRECTION_MARKS = (
+    "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
+    "\u00ad\u200b\u2060\ufeff"
+)
 #: For ``str.translate``: quotation marks as a typewriter has them.
 STRAIGHT_QUOTES = str.maketrans("‘’‚‛ʼ´“”„‟", "''''''" + '""""')
 #: Those, the soft hyphen, spaces of no width, and what only chooses a character's look.

@@ -1,22 +1,24 @@
 import numpy
 import pytest
 
+from spacy_depprobe.segment.conventions import survey_rules
 from spacy_depprobe.segment.cutting import Abbreviations, cut
 from spacy_depprobe.segment.expansion import Expander, survey_expansions
 from spacy_depprobe.segment.passage import Passage
 from spacy_depprobe.treebank.hashing import span_hashes, string_hashes, table_rows
 
-NONE_KNOWN = Abbreviations()
+NONE_KNOWN, ALL_RULES = Abbreviations(), survey_rules([], None)
 
 
 def pieces(text, ends):
     return [text[a:b].strip() for a, b in zip([0, *ends], ends, strict=False)]
 
 
-def cut_with(text, token_chance, stop_after="", known=NONE_KNOWN):
+def cut_with(text, token_chance, stop_after="", known=NONE_KNOWN, rules=ALL_RULES):
     candidates = numpy.array([n + 1 for n, character in enumerate(text) if character != " "])
     chances = numpy.array([(token_chance, text[offset - 1] in stop_after) for offset in candidates])
-    return [pieces(text, ends) for ends in cut(text, candidates, chances, known, spaced=False)]
+    found = cut(text, candidates, chances, known, spaced=False, rules=rules)
+    return [pieces(text, ends) for ends in found]
 
 
 @pytest.mark.parametrize(
@@ -26,6 +28,17 @@ def cut_with(text, token_chance, stop_after="", known=NONE_KNOWN):
         "www.example.org/x",
         "example.com/watch?v=a1",
         "jo.ann+1@example.co.uk",
+        "7,25",
+        "1.200.000,75",
+        "@sam_k",
+        "#RainyDay",
+        "F#",
+        "C++",
+        "Vue.js",
+        "src/app/main.py",
+        "/usr/local/bin",
+        "~/.config/app",
+        "C:\\Users\\jo",
         "👩🏽‍🔬",
         "🇵🇹",
         "❤️",
@@ -42,6 +55,33 @@ def test_an_address_ends_before_markup(sign):
     assert cut_with(f"{sign}http://a.org/b{sign}", 1.0)[0] == [sign, "http://a.org/b", sign]
 
 
+@pytest.mark.parametrize("text", ["and/or", "1,2,3", "12.3.1950", "#1", "end.Next", "a+b", "km/h"])
+def test_what_only_looks_like_a_number_a_tag_or_a_path_is_left_to_the_network(text):
+    assert cut_with(text, 1.0)[0] == list(text)
+
+
+def test_a_whole_token_leaves_the_mark_after_it():
+    assert cut_with("F#, C++.", 0.0)[0] == ["F#", ",", "C++", "."]
+
+
+def test_an_ideographic_stop_ends_a_sentence_unless_a_quote_goes_on():
+    assert cut_with("うん。「いや。」と言う。", 1.0)[1] == ["うん。「いや。」と言う。"]
+    assert cut_with("うん。そう。行く", 1.0)[1] == ["うん。", "そう。", "行く"]
+
+
+def test_a_rule_is_dropped_for_a_treebank_that_does_otherwise():
+    split = [Passage((), text="3,5 m", token_ends=[1, 2, 3, 5])] * 12
+    rules = survey_rules(split, None)
+    assert set(ALL_RULES) - set(rules) == {"numbers"}
+    assert cut_with("3,5", 1.0, rules=rules)[0] == ["3", ",", "5"]
+    assert survey_rules([], rules) == rules  # More data that says nothing changes nothing.
+
+
+def test_a_full_stop_that_ends_a_sentence_leaves_its_word_more_readily():
+    assert cut_with("Go. On", 0.3, ".")[0] == ["Go", ".", "On"]
+    assert cut_with("Go. On", 0.3)[0] == ["Go.", "On"]
+
+
 def test_an_emoji_leaves_the_word_that_it_touches():
     assert cut_with("good🙂night", 0.0)[0] == ["good", "🙂", "night"]
 
@@ -53,6 +93,7 @@ def test_an_emoji_leaves_the_word_that_it_touches():
         ["« Il ferme. » ", "Ils sortent. ", "« Où ? »"],
         ["走吧！", "“来得及。”", "他笑了。", "「好。」"],
         ["Done. ", '"Go." ', "(Now.) ", "Good! 🙂 ", "Bye."],
+        ["It fell.[4] ", "Nobody came.[5][6] ", "Sheep graze."],
         ["12. Open it. ", "Stop."],
     ],
 )
@@ -78,6 +119,37 @@ def test_an_edit_seen_on_one_form_is_kept_for_that_form():
 def test_an_edit_seen_on_several_forms_is_tried_on_new_ones():
     expand = expander(**{"dog's": "dog 's", "cat's": "cat 's"})
     assert expand.readings("mcrae's")[1].spelt_like("McRae’s") == ("McRae", "’s")
+
+
+def test_a_stem_loses_the_accent_that_its_pronouns_gave_it():
+    expand = expander(tómalo="toma lo", míralo="mira lo")
+    assert ("Busca", "lo") in [each.spelt_like("Búscalo") for each in expand.readings("búscalo")]
+
+
+def test_an_ethiopic_word_may_end_inside_a_letter():
+    expand = expander(ቤቱ="ቤት ኡ", ልጁ="ልጅ ኡ")
+    assert [each.words for each in expand.readings("ልብሱ")] == [("ልብሱ",), ("ልብስ", "ኡ")]
+
+
+def test_a_reading_says_what_the_dictionary_knows():
+    def listed(form):
+        return Expander(facts).readings(form)[1].listed
+
+    passages = [
+        Passage((), text=f"{verb}me", token_ends=[5], expansions={5: (verb, "me")})
+        for verb in ("ver", "dar")
+    ]
+    facts = survey_expansions(passages, {}) | {"dictionary": "es"}
+    assert listed("ayudarme") == listed("traerme") != listed("enorme")
+
+
+def test_a_common_word_that_was_never_split_is_in_no_doubt():
+    split = [
+        Passage((), text=f"{x}s", token_ends=[3], expansions={3: (x, "s")}) for x in ("it", "he")
+    ]
+    whole = [Passage((), text="was", token_ends=[3]) for _ in range(20)]
+    expand = Expander(survey_expansions(split + whole, {}))
+    assert (len(expand.readings("was")), len(expand.readings("has"))) == (0, 2)
 
 
 def test_hashes_depend_on_the_text_alone_and_never_change():

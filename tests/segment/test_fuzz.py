@@ -8,6 +8,7 @@ from hypothesis import example, given, strategies
 
 import spacy_depprobe
 from spacy_depprobe.segment.candidates import Candidates
+from spacy_depprobe.segment.conventions import survey_rules
 from spacy_depprobe.segment.cutting import Abbreviations, cut
 from spacy_depprobe.segment.layout import blocks
 from spacy_depprobe.segment.passage import Passage, tidied
@@ -19,6 +20,7 @@ PARTS = [
     *"\u0301\u0323\u0f73\u1100\u1161\u200c\u200d\u00ad\ufe0f🙂🇵🏽",
     *".!…。,\"'“»()-#•/@$1aAİß猫ก՞",
     *["  ", "\n\n", ". ", "...", "z. B. ", "12. 3. ", "Dr. ", "www.", "http://", "a@b.org"],
+    *["ﬁ", "ﻻ", "ｶﾞ", "１", "\u0640", "\u200b", "[1]", "1,5", "C#", "a/b.py", "ልጁ"],
     *["du ", "Au", "dárselo", "ו", "בבית", "ի՞նչ"],
 ]
 TEXTS = strategies.lists(
@@ -46,15 +48,17 @@ def test_any_chances_give_tokens_that_cover_the_text(text, seed, split_scripts, 
     for start, end in blocks(text):
         view = tidied(text[start:end])
         candidates = Candidates([Passage((), text=view.text)], [split_scripts])
-        rows = candidates.features(numpy.array([0]), 64)
+        rows = candidates.features(numpy.array([0]), 64, [None])
         [(offsets, chances)] = candidates.by_passage(rng.random((len(rows), 2)))
-        tokens, stops = cut(view.text, offsets, chances, known, spaced=spaced)
+        tokens, stops = cut(
+            view.text, offsets, chances, known, spaced=spaced, rules=survey_rules([], None)
+        )
         passage = Passage((), text=view.text, token_ends=tokens, sentence_ends=stops)
         sentences += view.sentences(passage, start)
     assert_cover(text, sentences)
 
 
-@pytest.fixture(scope="module", params=["es", "he", "hy", "zh"])
+@pytest.fixture(scope="module", params=["am", "es", "he", "hy", "zh"])
 def splitter(request):
     return spacy_depprobe.load(request.param, fast=True).tokenizer.splitter
 

@@ -9,6 +9,7 @@ import sys
 import numpy
 import pytest
 
+from spacy_depprobe.segment.conventions import survey_rules
 from spacy_depprobe.segment.cutting import Abbreviations, cut
 from spacy_depprobe.segment.passage import tidied
 from spacy_depprobe.treebank.characters import plain_form
@@ -16,11 +17,13 @@ from spacy_depprobe.treebank.sentence import Sentence
 from spacy_depprobe.treebank.text import sentence_at
 from spacy_depprobe.treebank.writer import as_conllu
 
+RULES = survey_rules([], None)
+
 
 def count_tokens(text, chance=0.0):
     candidates = numpy.arange(1, len(text) + 1)
     chances = numpy.full((len(text), 2), chance)
-    return len(cut(text, candidates, chances, Abbreviations(), spaced=True)[0])
+    return len(cut(text, candidates, chances, Abbreviations(), spaced=True, rules=RULES)[0])
 
 
 def full_stops():
@@ -41,6 +44,11 @@ def flags():
 
 def sentence_ends_inside_one_word():
     assert count_tokens("猫" * 500_000, chance=1.0) == 500_000
+
+
+def parts_of_paths_and_numbers():
+    for text in ("a/" * 150_000 + "a.b", " /" + "a." * 150_000, "1," + "000," * 100_000 + "1,2"):
+        assert count_tokens(text) == 1
 
 
 def marks_out_of_order():
@@ -70,6 +78,7 @@ def sentences_after_a_long_gap():
         joined_emoji_after_a_full_stop,
         flags,
         sentence_ends_inside_one_word,
+        parts_of_paths_and_numbers,
         marks_out_of_order,
         comments_before_one_word,
         sentences_after_a_long_gap,
