@@ -33,8 +33,9 @@ from .inventory import Inventory
 
 #: A word may take so many of its best heads and labels, and a few that are always safe.
 _HEADS, _LABELS = 6, 8
-#: The analyses that a sentence's searches share, and the fewest that one search may try.
+#: The analyses that a round's searches share, and the fewest that one search may try.
 _TRIALS, _FEWEST_TRIALS = 200, 8
+_CAREFUL_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class _Options:
         self._word, self._evidence, self._inventory = word, evidence, inventory
         self._head, self._label, self._bundle = first
         self._given = _given_cells(given, word) if given else _NOTHING
-        self.is_label_given = self._given.label != BLANK
+        self._is_label_given = self._given.label != BLANK
         self._heads: _Ranking | None = None
         self._bundles: _Ranking | None = None
         self._labels: dict[int, _Ranking] = {}
@@ -101,19 +102,21 @@ class _Options:
     def heads(self) -> _Ranking:
         if self._heads is None:
             word, row = self._word, self._evidence.arcs[self._word]
-            # Punctuation crosses nothing if its head is beside it.
-            columns = [*(-row).argsort(kind="stable")[:_HEADS].tolist(), word - 1, word + 1]
-            columns = [x for x in columns if 0 <= x < len(row) and self._given.head == NO_HEAD]
-            columns = [x for x in columns if x != word or not self.is_label_given]
-            columns = list(dict.fromkeys([self._head - 1 if self._head else word, *columns]))
+            columns = [self._head - 1 if self._head else word]
+            if self._given.head == NO_HEAD:
+                barred = columns + [word] * self._is_label_given
+                best = (-row).argsort(kind="stable")[:_HEADS].tolist()
+                columns += [x for x in best if x not in barred]
+                # Punctuation crosses nothing if its head is beside it.
+                columns += [x for x in (word - 1, word + 1) if 0 <= x < len(row)]
             self._heads = _Ranking.of([0 if x == word else x + 1 for x in columns], row[columns])
         return self._heads
 
     def labels(self, head_rank: int) -> _Ranking:
         if head_rank not in self._labels:
             inventory = self._inventory
-            if self.is_label_given or self._head_at(head_rank) == 0:
-                found = _Ranking([self._label if self.is_label_given else inventory.root], [0.0])
+            if self._is_label_given or self._head_at(head_rank) == 0:
+                found = _Ranking([self._label if self._is_label_given else inventory.root], [0.0])
             else:
                 scores = self._label_scores(head_rank)
                 best = (-scores[inventory.below_root]).argsort(kind="stable")[:_LABELS]
@@ -136,12 +139,16 @@ class _Options:
             self._bundles = _Ranking.of(ids, scores[ids])
         return self._bundles
 
-    def steps(self, ranks: _Ranks, column: int) -> Iterator[tuple[_Ranks, float]]:
-        """The next choice in a column, if there is one, and what the step costs."""
+    def steps(self, ranks: _Ranks, column: int, *, hurry: bool) -> Iterator[tuple[_Ranks, float]]:
+        """The next choice in a column, if there is one, and what the step costs.
+
+        In a hurry, the only heads left are the two neighbours.
+        """
         head, label, bundle = ranks
         if column == HEAD and head + 1 < len(losses := self.heads().losses):
             regained = self.labels(head).losses[label] if label else 0
-            yield (head + 1, 0, bundle), losses[head + 1] - losses[head] - regained
+            later = max(head + 1, len(losses) - 2) if hurry else head + 1
+            yield (later, 0, bundle), losses[later] - losses[head] - regained
         elif column == DEPREL and label + 1 < len(losses := self.labels(head).losses):
             yield (head, label + 1, bundle), losses[label + 1] - losses[label]
         elif column == UPOS and bundle + 1 < len(losses := self.bundles().losses):
@@ -158,7 +165,7 @@ class _Options:
     def put(self, ranks: _Ranks, analysis: Analysis) -> None:
         (head, label, bundle), word = self.chosen(ranks), self._word + 1
         analysis.attach(word, head)
-        if not self.is_label_given:
+        if not self._is_label_given:
             analysis.labels[word] = self._inventory.labels[label]
         analysis.categories[word] = _category(self._inventory, bundle, self._given)
 
@@ -219,11 +226,18 @@ class _Search:
         self._settled: _Trial = {}
         #: What the analysis holds just now, over what is settled.
         self._shown: _Trial = {}
+        self._rounds = 0
+
+    @property
+    def _hurry(self) -> bool:
+        """Only nonsense takes many rounds. Each search then moves no word but its own."""
+        return self._rounds > _CAREFUL_ROUNDS
 
     def changes(self, breaches: list[Breach]) -> list[Change]:
         words, hopeless = range(1, len(self._analysis.heads)), set[Breach]()
         while breaches:
-            known, trials = set(breaches), max(_FEWEST_TRIALS, _TRIALS // len(breaches))
+            known, self._rounds = set(breaches), self._rounds + 1
+            trials = max(_FEWEST_TRIALS, 0 if self._hurry else _TRIALS // len(breaches))
             if self._may_fail:
                 hopeless.update(x for x in breaches if not any(self._steps({}, x.cells)))
             for breach in (each for each in breaches if each not in hopeless):
@@ -276,8 +290,10 @@ class _Search:
 
     def _steps(self, trial: _Trial, cells: Sequence[Cell]) -> Iterator[tuple[float, _Trial]]:
         for word, column in cells:
+            if self._hurry and column == HEAD and (trial or word != cells[0][0]):
+                continue
             ranks = trial.get(word) or self._settled.get(word, _FIRST)
-            for following, cost in self._of(word).steps(ranks, column):
+            for following, cost in self._of(word).steps(ranks, column, hurry=self._hurry):
                 yield cost, {**trial, word: following}
 
     def _tangled(self, trial: _Trial) -> tuple[Cell, ...]:
