@@ -137,6 +137,9 @@ class Release:
         is_whole = name in PUD or _has_training(treebank)
         return treebank.read("test") if is_whole else _cut(treebank)[2]
 
+    def dev(self, code: str) -> list[Sentence]:
+        return self._train_and_dev(code)[1]
+
     def training_data(self, codes: Sequence[str]) -> TrainingData:
         """Sentences in other conventions than a language's own have a code like ``fr+Rhapsodie``.
 
