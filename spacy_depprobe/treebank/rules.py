@@ -204,7 +204,7 @@ class Analysis:
 
     def _among_dependents(self, head: int, is_tree: bool) -> Iterator[Breach]:
         above, category = self.labels[head].relation, self.categories[head]
-        allowed, latest, end = _DEPENDENTS.get(above), {}, head
+        allowed, latest, end = _DEPENDENTS.get(above), dict[str, int](), head
         for word in self.children[head]:
             label = self.labels[word]
             relation = label.relation

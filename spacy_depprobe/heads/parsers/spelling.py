@@ -70,8 +70,8 @@ class SpellingParser(Tagger, ArcFactoredParser):
     def fill(self, batch: Batch, vectors: Tensor | None) -> list[Sentence]:
         states, scores = self.encode(batch, vectors, self.language_numbers(batch))
         heads, confidence, logits, arcs = self.best_trees(batch, states)
-        for morphology, rows in self.by_language(batch):
-            logits[rows] = self._within_language(logits[rows], morphology)
+        for morphology, own in self.by_language(batch):
+            logits[own] = self._within_language(logits[own], morphology)
         labels = self.best_labels(heads, logits)
         bundles, of_bundles = self.best_bundles(batch, scores)
         inventories = [self._inventory(sentence.language) for sentence in batch.sentences]
