@@ -73,6 +73,7 @@ def shipped(language):
         ("en", "Turnips", "NOUN Number=Plur", "turnip"),
         ("en", "TURNIPS", "NOUN Number=Plur", "turnip"),
         ("en", "lisbon", "PROPN Number=Sing", "Lisbon"),
+        ("en", "paris", "PROPN Number=Sing", "Paris"),
         ("en", "UNHCR", "PROPN Number=Sing", "UNHCR"),
         ("en", "#Throwbacks", "NOUN Number=Plur", "#Throwbacks"),
         ("fr", "dort", "VERB Mood=Ind|Number=Sing|Person=3|Tense=Pres|VerbForm=Fin", "dormir"),

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -261,12 +261,12 @@ class Guesser:
                     break
         if (not listed or "," in listed.source) and not self._of_names:
             spelt, least = self._spelt(form), max(_SHORTEST_STEM, len(form) - 3)
-            support = Counter[str]()
+            support = defaultdict[str, float](float)
             for other, lemma in dictionary.around(spelt, spelt[:least]):
                 shared = shared_letters(spelt, other)
                 if len(other) - shared <= _SHORTEST_END:
                     support[lemma] += _ALIKE**shared / _UNLIKE ** (len(other) - shared)
-            for lemma in (bare(lemma) for lemma, _ in support.most_common()):
+            for lemma in map(bare, sorted(support, key=support.__getitem__, reverse=True)):
                 if lemma != form and not self._is_like_another_tag(lemma):
                     yield Proposal(lemma, "listed form that starts alike")
                     break

@@ -1,11 +1,11 @@
 """A tagged word's lemma: looked up, or else guessed and written as the treebank would."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 from ...treebank.characters import composed, plain_form
-from ...treebank.dictionary import dictionary_of
+from ...treebank.dictionary import Dictionary, dictionary_of
 from .analogy import shared_letters
 from .guessing import NAMES, Guesser, Vocabulary
 from .survey import Lexicon, by_tag, tag_of
@@ -54,7 +54,7 @@ class Lemmatiser:
         return "_" if "".join(lemmas).count("_") > _SEPARABLE * len(lemmas) else ""
 
     @cached_property
-    def dictionary(self) -> Container[str]:
+    def dictionary(self) -> Dictionary | tuple[()]:
         return dictionary_of(self.language) or ()
 
     @cached_property
@@ -78,7 +78,7 @@ class _Tag:
     def lemma(self, word: str, bundle: str) -> str:
         form = plain_form(word)
         if known := self._known(bundle, word, form):
-            return known
+            return self._as_name(known) if self._of_names and known.islower() else known
         if not any(map(str.isalpha, form)) or len(form) > _LONGEST_WORD:
             return form
         lower = self._letters.lower(form)
@@ -96,6 +96,12 @@ class _Tag:
             return word
         is_common = lower in self.lemmas or lower in self._owner.dictionary
         return lower if is_common and word not in self._owner.dictionary else word
+
+    def _as_name(self, lemma: str) -> str:
+        """A treebank of careless text has some names in lower case, lemmas and all."""
+        name, dictionary = self._letters.capitalised(lemma), self._owner.dictionary
+        is_name = self._has_capitals and name in dictionary and lemma not in dictionary
+        return name if is_name else lemma
 
     def _known(self, bundle: str, *forms: str) -> str | None:
         for lemmas in (self._owner.lexicon.get(bundle, {}), self.lemmas):
