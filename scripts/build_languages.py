@@ -1,49 +1,58 @@
 """Train the complete pipelines that the package ships, from a UD release.
 
-Each part is trained into WORK and skipped once it is there, and a stopped one resumes. Parts can
-run side by side, each with --only. When all are there, the weights in the package are replaced.
+Each part is trained into WORK and skipped once it is there, and a stopped one resumes. It then
+replaces its weights in the package. Parts can run side by side, each with --only.
 """
 
 import argparse
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from build_segmenter import SHIPPED, TWIN, build_segmenter, ship_segmenter
-from language_data import EVEN_NINE, HELD_OUT, NEW_TO_MBERT, Release
+from language_data import (
+    EVERYDAY_PREFIX,
+    HELD_OUT,
+    NEW_TO_THE_ENCODER,
+    TREEBANKS,
+    XLMR,
+    XLMR_REVISION,
+    Release,
+    sample,
+)
 
 from spacy_depprobe import weights
 from spacy_depprobe.config.files import DEFAULT_SEED
-from spacy_depprobe.config.registry import FAST_ENCODER, MBERT
+from spacy_depprobe.config.registry import FAST_ENCODER
 from spacy_depprobe.config.settings import PRECISIONS, Settings
-from spacy_depprobe.encoder.opening import EncoderRecord, make_encoder
 from spacy_depprobe.heads.inventory import WAIVED
+from spacy_depprobe.heads.morphology import pooled_lemma_facts
 from spacy_depprobe.model import ParsingModel, load_weights, save_weights
 from spacy_depprobe.model.storage import stored_header
 from spacy_depprobe.system.device import use_device
-from spacy_depprobe.training import Learner, fit
+from spacy_depprobe.training import Learner, TrainingData, fit
 from spacy_depprobe.training.checkpoints import Checkpoints
 from spacy_depprobe.training.fitting import stored_vectors
-from spacy_depprobe.treebank.languages import GENERAL
-from spacy_depprobe.weights.languages import shipped_languages
+from spacy_depprobe.training.variations import variations
+from spacy_depprobe.treebank.languages import GENERAL, base_language, by_language
+from spacy_depprobe.treebank.reading import as_read
 
-REVISION = "3f076fdb1ab68d5b2880cb87a0886f315b8146f8"
 ABOUT = {"source": "Universal Dependencies", "licence": "CC BY-SA 4.0"}
-ALL = tuple(shipped_languages())
+ALL = tuple(TREEBANKS)
 NOT_HELD_OUT = tuple(code for code in ALL if code not in HELD_OUT)
-
-
-#: Shares by √size would leave English, with ten times the usual data, barely read.
-_FIRST_EMPHASIS = {"en": 1.8} | dict.fromkeys(NEW_TO_MBERT, 2.0)
-_SECOND_EMPHASIS = (
-    dict.fromkeys((*NEW_TO_MBERT, *HELD_OUT), 1.6)
-    | dict.fromkeys(("en", *EVEN_NINE), 2.4)
-    | {"mr": 1.0}  # So small that it is read often enough.
-)
+#: Dev data is parsed several times in each part, and a calibration needs no more than this.
+_DEV_WORDS = 2500
+#: Shares go by √size, which would leave the largest treebanks barely read. What the encoder does
+#: not know must all be learnt from the treebank.
+_EMPHASIS = {"en": 3.0, "ja": 1.7, "ko": 1.7} | dict.fromkeys(NEW_TO_THE_ENCODER, 1.5)
+#: For second treebanks, and for the everyday sentences, which are few and short.
+_SIDE_EMPHASIS = 0.6
+#: Everyday text is typed the most carelessly, so it gets more varied copies than training adds.
+_EVERYDAY_SEEDS = (1, 2)
 
 
 @dataclass(frozen=True)
@@ -53,41 +62,35 @@ class Part:
     recipe: Mapping[str, Any]
     #: An earlier part whose weights this one continues.
     start: str | None = None
-    emphasis: Mapping[str, float] = field(default_factory=dict)
 
 
-def _settings(head: str, encoder: str, layers: tuple[int, ...], **options: int) -> Settings:
-    return Settings(parser=head, encoder=encoder, revision=REVISION, layers=layers, options=options)
+def _fast(**options: int) -> Settings:
+    named = {"encoder": FAST_ENCODER, "revision": "3f076fdb1ab68d5b2880cb87a0886f315b8146f8"}
+    return Settings(parser="spelling", layers=(0,), options=options, **named)
 
 
-_PARSER = _settings("spelling", MBERT, (6, 7), buckets=2**18, input_width=256)
+_PARSER = Settings(
+    parser="spelling",
+    encoder=XLMR,
+    revision=XLMR_REVISION,
+    layers=(8,),
+    options={"buckets": 2**18, "input_width": 256, "lstm_width": 256},
+)
 _PARSING = {"batch_size": 112, "beta2": 0.95, "dropout": 0.2, "weight_decay": 0.05}
 _FAST_ENGLISH = Part(
     ("en",),
-    _settings("spelling", FAST_ENCODER, (0,), lstm_width=160, hidden_width=128),
+    _fast(lstm_width=160, hidden_width=128),
     {"epochs": 30, "batch_size": 80, "learn_rate": 5e-3, "beta2": 0.95, "dropout": 0.2},
 )
 PARTS = {
     "spelling-held-out": Part(
-        NOT_HELD_OUT,
-        _PARSER,
-        _PARSING | {"epochs": 9, "learn_rate": 3.5e-3},
-        emphasis=_FIRST_EMPHASIS,
+        NOT_HELD_OUT, _PARSER, _PARSING | {"epochs": 2, "learn_rate": 3.5e-3}
     ),
     "spelling-multilingual": Part(
-        ALL,
-        _PARSER,
-        _PARSING | {"epochs": 9, "learn_rate": 2.5e-3},
-        start="spelling-held-out",
-        emphasis=_SECOND_EMPHASIS,
+        ALL, _PARSER, _PARSING | {"epochs": 6, "learn_rate": 3e-3}, start="spelling-held-out"
     ),
     "fast-multilingual": Part(
-        ALL,
-        _settings("spelling", FAST_ENCODER, (0,), buckets=2**18),
-        _PARSING | {"epochs": 4, "learn_rate": 3e-3},
-        start="spelling-held-out",
-        # English has a fast pipeline of its own.
-        emphasis={"en": 0.5} | dict.fromkeys(HELD_OUT, 1.5),
+        ALL, _fast(buckets=2**18), _PARSING | {"epochs": 8, "learn_rate": 3.5e-3}
     ),
     "fast-en-first": _FAST_ENGLISH,
     "fast-en": replace(
@@ -108,65 +111,74 @@ def _file(folder: Path, name: str) -> Path:
     return folder / f"{name}{weights.SUFFIX}"
 
 
-def _earlier(name: str, settings: Settings, work: Path) -> ParsingModel:
-    """An earlier part. One that read mBERT's layers is moved onto its table, if this one does."""
-    path, earlier = _file(work, name), PARTS[name].settings
-    if earlier.encoder == settings.encoder:
-        return load_weights(path, settings)
-    model, encoder = load_weights(path, earlier), make_encoder(settings)
-    spec = replace(
-        model.head.spec,
-        layers=settings.layers,
-        width=encoder.width,
-        options={**settings.kind.options, **settings.options},
+def _data(release: Release, codes: Sequence[str]) -> TrainingData:
+    """In each language's standard letters, and with each treebank's share of the training."""
+    data = release.training_data(codes).map(
+        lambda s: as_read(s, base_language(s.language), letter_variants=True)
     )
-    head, learnt = type(model.head)(spec), model.head.get_weights()
-    head.reset(DEFAULT_SEED)
-    # The table is narrower than the projected layers, and its columns come last.
-    shapes = {name: x.shape for name, x in head.get_weights().items() if name in learnt}
-    head.set_weights({name: learnt[name][tuple(map(slice, x))] for name, x in shapes.items()})
-    return ParsingModel(head, encoder, EncoderRecord.of(encoder), about=model.about)
+    train = dict(data.train)
+    for name in (name for name in train if name.startswith(EVERYDAY_PREFIX)):
+        copies = (copy for seed in _EVERYDAY_SEEDS for copy in variations(train[name], seed=seed))
+        train[name] = [*train[name], *copies]
+    dev = [s for own in by_language(data.dev).values() for s in sample(own, _DEV_WORDS)]
+    own = {TREEBANKS[code]: _EMPHASIS.get(code, 1.0) for code in codes}
+    return TrainingData(train, dev, dict.fromkeys(train, _SIDE_EMPHASIS) | own)
+
+
+def _keep_own_conventions(model: ParsingModel, data: TrainingData, release: Release) -> None:
+    """Second treebanks leave their lemmas to their language, where those fit, and then go."""
+    languages = model.head.spec.survey["languages"]
+    for code in [code for code in languages if code != base_language(code)]:
+        del languages[code]
+    sentences = data.sentences
+    for code in (code for code in languages if languages[code]["lemmas"]):
+        languages[code]["lemmas"] = pooled_lemma_facts(sentences + release.older_lemmas(code), code)
+
+
+def _training_words(data: TrainingData) -> dict[str, int]:
+    """Varied copies, which have no origin, and Chinese's second script do not count."""
+    words = {name: sum(len(s) for s in own if s.origin) for name, own in data.train.items()}
+    if TREEBANKS["zh"] in words:
+        words[TREEBANKS["zh"]] //= 2
+    return words
 
 
 def build(name: str, release: Release, precision: str, work: Path) -> None:
     part, settings = PARTS[name], PARTS[name].settings
-    if settings.encoder == MBERT:
+    if settings == _PARSER:
         settings = replace(settings, precision=precision)
-    emphasis = {shipped_languages()[code].treebank: x for code, x in part.emphasis.items()}
-    data = replace(release.training_data(part.codes), emphasis=emphasis)
+    data = _data(release, part.codes)
     learner = Learner(
         settings,
         replace(settings.kind.recipe, **part.recipe),
         seed=DEFAULT_SEED + bool(part.start),
-        earlier=partial(_earlier, part.start, settings, work) if part.start else None,
+        earlier=partial(load_weights, _file(work, part.start), settings) if part.start else None,
         mixed_precision=precision == "bfloat16",
+        varies=True,
     )
-    words = {treebank: sum(map(len, sentences)) for treebank, sentences in data.train.items()}
-    if "zh" in part.codes:
-        words[shipped_languages()["zh"].treebank] //= 2  # Each sentence is there in two scripts.
     with Checkpoints() as checkpoints:
         model = fit(learner, data, checkpoints=checkpoints)
         if part.codes == NOT_HELD_OUT:
-            unseen = release.training_data(HELD_OUT).dev
+            unseen = _data(release, HELD_OUT).dev
             model.calibrate(unseen, stored_vectors(model, (s.words for s in unseen)))
-        model.about |= {**ABOUT, "training_words": words}
+        model.about |= {**ABOUT, "training_words": _training_words(data)}
         save_weights(model, _file(work, name), compact=True)
     logging.info("%s: %s", name, model.about["dev_scores"])
 
 
-def ship(work: Path) -> None:
-    ship_segmenter(work)
-    for name in (name for name in PARTS if not name.endswith(("-held-out", "-first"))):
-        settings = PARTS[name].settings
-        model = load_weights(_file(work, name), settings)
-        languages = model.head.spec.survey["languages"]
-        for facts in languages.values():
-            facts.pop(WAIVED, None)  # Every tree is to be valid, whatever older treebanks do.
-        if settings == _PARSER:
-            # The general pipeline takes the twin's calibration, on the languages that it lacks.
-            twin = stored_header(_file(work, "spelling-held-out"))
-            languages[GENERAL]["calibration"] = twin["calibration"]
-        save_weights(model, _file(weights.FOLDER, name), compact=True)
+def ship(name: str, release: Release, work: Path) -> None:
+    """Put a trained part in the package."""
+    part = PARTS[name]
+    model = load_weights(_file(work, name), part.settings)
+    _keep_own_conventions(model, _data(release, part.codes), release)
+    languages = model.head.spec.survey["languages"]
+    for facts in languages.values():
+        facts.pop(WAIVED, None)  # Every tree is to be valid, whatever older treebanks do.
+    if part.settings == _PARSER:
+        # The general pipeline takes the twin's calibration, on the languages that it lacks.
+        twin = stored_header(_file(work, "spelling-held-out"))
+        languages[GENERAL]["calibration"] = twin["calibration"]
+    save_weights(model, _file(weights.FOLDER, name), compact=True)
 
 
 def main() -> None:
@@ -186,8 +198,10 @@ def main() -> None:
             build_segmenter(name, release, args.precision, args.work)
         elif not _file(args.work, name).exists():
             build(name, release, args.precision, args.work)
-    if not args.only:
-        ship(args.work)
+        if name == SHIPPED:
+            ship_segmenter(args.work)
+        elif not name.endswith(("-held-out", "-first")):
+            ship(name, release, args.work)
 
 
 if __name__ == "__main__":

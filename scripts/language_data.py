@@ -67,6 +67,7 @@ _OLDER_CONVENTIONS = ("be", "ga", "hr", "lt", "nl", "ru", "sr", "tr")
 _OLDER_LEMMAS = ("ja",)
 #: Invented commands, questions and talk, model-labelled in each treebank's conventions.
 EVERYDAY = Path(__file__).parents[1] / "assets" / "everyday"
+EVERYDAY_PREFIX = "everyday-"
 #: Kept for comparing with spaCy's published pipelines.
 PUD = (
     "UD_English-PUD", "UD_Finnish-PUD", "UD_French-PUD", "UD_German-PUD",
@@ -76,8 +77,9 @@ PUD = (
 HELD_OUT = ("da", "el", "fi", "gl", "gv", "jv", "ka", "kk", "sk", "vi")
 #: Stanza and UDPipe 2 have published scores for these, from the same training file as ours.
 EVEN_NINE = ("af", "cy", "hy", "hyw", "it", "mr", "mt", "ug", "wo")
-#: mBERT was not trained on these, so that all must be learnt from their treebanks.
-NEW_TO_MBERT = ("am", "gd", "gv", "mt", "sd", "se", "ug", "wo")
+XLMR, XLMR_REVISION = "FacebookAI/xlm-roberta-base", "e73636d4f797dec63c3081bb6ed5c7b0bb3f2089"
+#: It was not trained on these, and knows little of them from their relatives.
+NEW_TO_THE_ENCODER = ("bm", "gv", "hyw", "mt", "myv", "se", "wo", "yo")
 #: In no training data at all, so the shipped general pipeline itself can be tested on it.
 UNSEEN = {"UD_Basque-BDT": "eu"}
 TRADITIONAL = "UD_Chinese-GSD"
@@ -154,7 +156,7 @@ class Release:
             train[TREEBANKS[code]] = self._usable(own, code)
             dev += self._usable(own_dev, code)
             if (everyday := EVERYDAY / f"{code}.conllu").exists():
-                train[f"everyday-{code}"] = self._usable(read_sentences(everyday), code)
+                train[EVERYDAY_PREFIX + code] = self._usable(read_sentences(everyday), code)
             for name, sentences in self._second_treebanks(code).items():
                 train[name] = self._usable(sentences, f"{code}+{name.rpartition('-')[2]}")
         return TrainingData({name: own for name, own in train.items() if own}, dev)
@@ -167,6 +169,10 @@ class Release:
         """Those whose text is neither in a test file nor among the ``known`` ones."""
         texts = _tested(self) | set(map(_text, known))
         return [sentence for sentence in sentences if _text(sentence) not in texts]
+
+    def older_lemmas(self, code: str) -> list[Sentence]:
+        """The additional sentences that train with no lemmas, with those of their release."""
+        return self._usable(self.additions(code), f"{code}+older") if code in _OLDER_LEMMAS else []
 
     def _folders(self, name: str) -> list[Path]:
         return [root / name for root in self.roots if (root / name).is_dir()]

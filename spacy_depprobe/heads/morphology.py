@@ -8,7 +8,7 @@ import numpy
 from ..config.outputs import FEATS, UPOS
 from ..system.errors import logger
 from ..treebank.labels import UD_RELATIONS, grown, labels_in
-from ..treebank.languages import GENERAL, Facts, by_language, survey_languages
+from ..treebank.languages import GENERAL, Facts, base_language, by_language, survey_languages
 from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK
 from .batch import Array, Ints
@@ -34,6 +34,7 @@ def _survey_language(sentences: Sequence[Sentence], known: Facts) -> Facts:
         "bundles": grown(known.get("bundles", ()), seen),
         "lemmas": survey_lemmas(sentences, bundles, known.get("lemmas", {})),
         "labels": grown(known.get("labels", ()), labels_in(s.tree for s in sentences)),
+        "bundle_rows": known.get("bundle_rows", []),
     }
     if lacking := missing_columns(facts):
         logger.warning(
@@ -49,7 +50,7 @@ def pooled_lemma_facts(sentences: Sequence[Sentence], language: str) -> Lexicon:
     lexicons = {
         code: survey_lemmas(group, [bundles_of(each, tagged=True) for each in group], {})
         for code, group in by_language(sentences).items()
-        if code.partition("+")[0] == language
+        if base_language(code) == language
     }
     return pooled_lemmas(lexicons.pop(language), lexicons.values(), language)
 
@@ -75,26 +76,42 @@ def survey_morphology(sentences: Sequence[Sentence], known: Facts) -> Facts:
             "lemmas": {},
             "labels": list(UD_RELATIONS),
         }
+    if not known or "bundle_count" in known:  # Weights of format 2 have no row for a bundle.
+        survey |= _with_bundle_rows(languages, known.get("bundle_count", 0))
     return {**survey, "tags": tags, "features": grown(known.get("features", ()), features)}
 
 
+def _with_bundle_rows(languages: Facts, count: int) -> Facts:
+    """Each language's bundles get rows of one table, and keep those that they have."""
+    numbered = {}
+    for code, facts in languages.items():
+        rows = facts.get("bundle_rows", [])
+        first, count = count, count + len(facts["bundles"]) - len(rows)
+        numbered[code] = {**facts, "bundle_rows": [*rows, *range(first, count)]}
+    return {"languages": numbered, "bundle_count": count}
+
+
 class Morphology:
-    """One language's bundles. A bundle scores the sum of its tag's and its features' scores."""
+    """One language's bundles: the combinations of a tag and features that its data has."""
 
     def __init__(self, survey: Facts, code: str) -> None:
         self.code = code
         self.facts = facts = survey["languages"][code]
         self.number: int = facts["number"]
         self.bundles: list[str] = facts["bundles"]
+        self.bundle_rows = numpy.array(facts.get("bundle_rows", ()), dtype=numpy.intp)
         self.missing = missing_columns(facts)
         pairs = [bundle.split(" ", 1) for bundle in self.bundles]
         self.tags, self.features = ([pair[side] for pair in pairs] for side in (0, 1))
         columns = {name: n for n, name in enumerate((*survey["tags"], *survey["features"]))}
-        #: ``[tags and features, bundles]``, 1 where a bundle has that part.
-        self.parts = numpy.zeros((len(columns), len(pairs)), dtype=numpy.float32)
+        parts = numpy.zeros((len(columns), len(pairs)), dtype=numpy.float32)
         for index, (tag, features) in enumerate(pairs):
             named = [tag] if features == BLANK else [tag, *features.split("|")]
-            self.parts[[columns[name] for name in named], index] = 1
+            parts[[columns[name] for name in named], index] = 1
+        #: The language's own among the survey's tags and features.
+        self.own_parts = numpy.flatnonzero(parts.any(axis=1))
+        #: ``[own parts, bundles]``, 1 where a bundle has that part.
+        self.parts = parts[self.own_parts]
         self._tag_ids = {tag: columns[tag] for tag in survey["tags"]}
         self._tag_of = numpy.array([columns[tag] for tag in self.tags])
         self._bundle_ids = {bundle: index for index, bundle in enumerate(self.bundles)}

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from ..config.outputs import TAGS, UPOS
 from ..config.registry import HeadKind
-from ..treebank.languages import Facts, known_code
+from ..treebank.languages import Facts, base_language, known_code
 from ..treebank.sentence import Sentence
 from .base import HeadSpec, Weights
 from .batch import Array, Batch, Ints
@@ -20,6 +20,7 @@ from .spelling import WHOLE_WORD, spelling_rows
 
 #: The share of words that lose one of their two inputs in training, and that lose their identity.
 _INPUT_DROPOUT, _WORD_DROPOUT = 0.15, 0.25
+_BUNDLE_WIDTH = 48
 _OF_THE_TREE = ("root", "arc_", "label")
 
 
@@ -41,14 +42,19 @@ class WordScorer(NeuralHead):
         self.tag_view = nn.Linear(self.lstm.width + inputs, options["hidden_width"])
         self.tags = nn.Linear(options["hidden_width"], len(survey["tags"]))
         self.features = nn.Linear(options["hidden_width"], max(1, len(survey["features"])))
+        # A second treebank shares all that is its language's, and adds a vector of its own.
+        self._base_numbers = numpy.arange(survey["language_count"])
+        for code, facts in (languages := survey.get("languages", {})).items():
+            base = languages.get(base_language(code), facts)
+            self._base_numbers[facts["number"]] = base["number"]
 
     def encode(
         self, batch: Batch, vectors: Tensor | None, languages: Ints
     ) -> tuple[Tensor, Tensor]:
-        """Each word's state, and its scores for all tags and then all features."""
+        """Each word's state, and the view of it from which tags are scored."""
         languages = numpy.repeat(languages, batch.lengths)
-        words = [word for sentence in batch.words for word in sentence]
-        rows, weights = spelling_rows(words, languages, len(self.table)), None
+        words, bases = [word for own in batch.words for word in own], self._base_numbers[languages]
+        rows, weights = spelling_rows(words, bases, len(self.table)), None
         if self.training:
             weights = self._kept(rows.shape, self.dropout_rate / 2)
             weights[:, WHOLE_WORD] *= self._kept((len(rows), 1), _WORD_DROPOUT)
@@ -57,17 +63,23 @@ class WordScorer(NeuralHead):
             parts.append(dict(self.named_children())["project"](vectors))
             if self.training:
                 parts = [part * self._kept((len(part), 1), _INPUT_DROPOUT) for part in parts]
-        inputs = torch.cat(parts, dim=1) + self.rows_of(self.languages, languages)
+        inputs = torch.cat(parts, dim=1) + self.rows_of(self.languages, bases)
+        if (is_second := languages != bases).any():
+            inputs += self.rows_of(self.languages, languages) * self.tensor(is_second[:, None])
         states = self.lstm(inputs, batch.lengths, self.drop)
-        hidden = self.hidden(self.tag_view, torch.cat([states, inputs], dim=1))
-        features = self.features(hidden)[:, : len(self.spec.survey["features"])]
-        return states, torch.cat([self.tags(hidden), features], dim=1)
+        return states, self.hidden(self.tag_view, torch.cat([states, inputs], dim=1))
 
     def _kept(self, shape: tuple[int, ...], rate: float) -> Tensor:
         return (torch.rand(shape, device=self.device) >= rate) / (1 - rate)
 
 
 class Tagger(WordScorer):
+    """A bundle's score has two parts.
+
+    The sum of its tag's and its features' scores is learnt from all languages. A vector of its own
+    holds what one language does otherwise.
+    """
+
     kind = HeadKind(
         name="tagger",
         summary="Tags, features and lemmas from a frozen encoder and spelling",
@@ -102,26 +114,32 @@ class Tagger(WordScorer):
         own = {name: x for name, x in weights.items() if not name.startswith(_OF_THE_TREE)}
         return replace(spec, parser=cls.kind.name, labels=()), own
 
+    def build(self) -> None:
+        super().build()
+        if count := self.spec.survey.get("bundle_count"):
+            self.bundle_view = nn.Linear(self.tags.in_features, _BUNDLE_WIDTH)
+            self.bundle_table = nn.Parameter(torch.zeros(count, _BUNDLE_WIDTH))
+
     def loss(self, batch: Batch, vectors: Tensor | None) -> Tensor:
-        _, scores = self.encode(batch, vectors, self.some_hidden(self.language_numbers(batch)))
-        return self.tag_loss(batch, scores)
+        _, views = self.encode(batch, vectors, self.some_hidden(self.language_numbers(batch)))
+        return self.tag_loss(batch, views)
 
     def fill(self, batch: Batch, vectors: Tensor | None) -> list[Sentence]:
-        _, scores = self.encode(batch, vectors, self.language_numbers(batch))
-        return self.tagged(batch.sentences, batch, *self.best_bundles(batch, scores))
+        _, views = self.encode(batch, vectors, self.language_numbers(batch))
+        return self.tagged(batch.sentences, batch, *self.best_bundles(batch, views))
 
-    def tag_loss(self, batch: Batch, scores: Tensor) -> Tensor:
+    def tag_loss(self, batch: Batch, views: Tensor) -> Tensor:
         pairs = [self.morphology(s.language).targets(s) for s in batch.sentences]
         tags, bundles = (numpy.concatenate(side) for side in zip(*pairs, strict=True))
-        total = self.summed_loss(scores[:, : self.tags.out_features], tags)
-        for _, rows, of_bundles in self._bundle_scores(batch, scores):
+        total = self.summed_loss(self.tags(views), tags)
+        for _, rows, of_bundles in self._bundle_scores(batch, views):
             total = total + self.summed_loss(of_bundles, bundles[rows])
         return total / (2 * batch.size)
 
-    def best_bundles(self, batch: Batch, scores: Tensor) -> tuple[Ints, list[Array]]:
+    def best_bundles(self, batch: Batch, views: Tensor) -> tuple[Ints, list[Array]]:
         """Each word's best bundle, and each sentence's scores for all of its language's."""
         best, by_start = numpy.empty(batch.size, dtype=numpy.intp), dict[int, Array]()
-        for morphology, rows, of_bundles in self._bundle_scores(batch, scores):
+        for morphology, rows, of_bundles in self._bundle_scores(batch, views):
             own = of_bundles.cpu().numpy()
             if batch.keep:  # The features and lemma are to go with the tag that is kept.
                 tags = numpy.array([tag for s in batch.sentences for tag in s.column(UPOS)])
@@ -166,13 +184,21 @@ class Tagger(WordScorer):
         return numpy.array([self.morphology(s.language).number for s in batch.sentences])
 
     def _bundle_scores(
-        self, batch: Batch, scores: Tensor
+        self, batch: Batch, views: Tensor
     ) -> Iterator[tuple[Morphology, Ints, Tensor]]:
-        groups = list(self.by_language(batch))
-        in_order = scores[self.tensor(numpy.concatenate([rows for _, rows in groups]))]
-        parts = in_order.split([len(rows) for _, rows in groups])
-        for (morphology, rows), own in zip(groups, parts, strict=True):
-            # In bfloat16 each language's shapes would be compiled anew in each batch.
-            with torch.autocast(self.device.type, enabled=False):
-                of_bundles = own.float() @ self.tensor(morphology.parts)
-            yield morphology, rows, of_bundles
+        morphologies, rows = zip(*self.by_language(batch), strict=True)
+        views, sizes = self.rows_of(views, numpy.concatenate(rows)), list(map(len, rows))
+        shared = torch.cat([self.tags(views), self.features(views)], dim=1).float().split(sizes)
+        # In bfloat16 each language's shapes would be compiled anew in each batch.
+        with torch.autocast(self.device.type, enabled=False):
+            scores = [
+                own.index_select(1, self.tensor(each.own_parts)) @ self.tensor(each.parts)
+                for each, own in zip(morphologies, shared, strict=True)
+            ]
+            if self.spec.survey.get("bundle_count"):
+                wanted = [each.bundle_rows for each in morphologies]
+                vectors = self.rows_of(self.bundle_table, numpy.concatenate(wanted))
+                queries = self.bundle_view(views.float()).split(sizes)
+                pairs = zip(scores, queries, vectors.split(list(map(len, wanted))), strict=True)
+                scores = [summed.addmm(query, own.T) for summed, query, own in pairs]
+        return zip(morphologies, rows, scores, strict=True)

@@ -44,4 +44,4 @@ class XposTagger(WordScorer):
 
     def _scores(self, batch: Batch, vectors: Tensor | None) -> Tensor:
         one_language = numpy.zeros(len(batch.sentences), dtype=numpy.intp)
-        return self.encode(batch, vectors, one_language)[1]
+        return self.tags(self.encode(batch, vectors, one_language)[1])

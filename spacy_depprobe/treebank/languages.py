@@ -10,6 +10,11 @@ GENERAL = "xx"
 Facts = dict[str, Any]
 
 
+def base_language(code: str) -> str:
+    """``fr`` for ``fr+Rhapsodie``, the code of French in a second treebank's conventions."""
+    return code.partition("+")[0]
+
+
 def by_language(sentences: Iterable[Sentence]) -> dict[str, list[Sentence]]:
     groups: dict[str, list[Sentence]] = {}
     for sentence in sentences:

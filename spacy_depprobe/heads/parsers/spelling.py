@@ -64,16 +64,16 @@ class SpellingParser(Tagger, ArcFactoredParser):
         nn.init.zeros_(self.arc_form.weight)
 
     def loss(self, batch: Batch, vectors: Tensor | None) -> Tensor:
-        states, scores = self.encode(batch, vectors, self.some_hidden(self.language_numbers(batch)))
-        return self.tag_loss(batch, scores) + self.tree_loss(batch, states)
+        states, views = self.encode(batch, vectors, self.some_hidden(self.language_numbers(batch)))
+        return self.tag_loss(batch, views) + self.tree_loss(batch, states)
 
     def fill(self, batch: Batch, vectors: Tensor | None) -> list[Sentence]:
-        states, scores = self.encode(batch, vectors, self.language_numbers(batch))
+        states, views = self.encode(batch, vectors, self.language_numbers(batch))
         heads, confidence, logits, arcs = self.best_trees(batch, states)
         for morphology, own in self.by_language(batch):
             logits[own] = self._within_language(logits[own], morphology)
         labels = self.best_labels(heads, logits)
-        bundles, of_bundles = self.best_bundles(batch, scores)
+        bundles, of_bundles = self.best_bundles(batch, views)
         inventories = [self._inventory(sentence.language) for sentence in batch.sentences]
         with stage("decoding"):
             for n, (rows, inventory) in enumerate(zip(batch.slices(), inventories, strict=True)):
