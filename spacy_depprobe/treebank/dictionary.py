@@ -19,8 +19,8 @@ from ..system.errors import DepProbeError, logger
 from ..system.files import atomic_file
 
 _LIST_NAMES = {"hr": "hbs", "sr": "hbs", "bs": "hbs", "no": "nb"}
-#: Swahili's list is sorted by the ends of its words.
-_UNUSED_LISTS = {"sw"}
+#: Swahili's list is sorted by the ends of its words. Slovenian's may not be for commercial use.
+_UNUSED_LISTS = {"sw", "sl"}
 _BLOCK_RECORDS = 16
 _LONGEST_WORD, _KEPT_ANSWERS = 60, 4096
 #: A letter is the language's own if it is at least this share of the letters in its words.
