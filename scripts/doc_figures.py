@@ -3,6 +3,7 @@
 from doc_tables import DOCS, model_sweeps
 
 from spacy_depprobe import load
+from spacy_depprobe.config.outputs import FORM, UPOS
 from spacy_depprobe.pipeline.read_doc import exported
 from spacy_depprobe.report.arcs import draw_tree
 from spacy_depprobe.report.charts import Curves, Line, points
@@ -23,7 +24,7 @@ def panels() -> dict[str, dict[str, Line]]:
 
 if __name__ == "__main__":
     [parse] = exported(load("fr")("Le vieux chat du voisin regarde les oiseaux."))
-    picture = draw_tree(parse.words, parse.tree.heads, parse.tree.labels, tags=parse.tags)
+    picture = draw_tree(parse, rows=[FORM, UPOS])
     (DOCS / "images" / "parse.svg").write_text(picture, "utf-8")
     chart = Curves("DepProbe on each layer (dev)", "relative depth", panels())
     (DOCS / "images" / "models.svg").write_bytes(figure_files(chart)["svg"])

@@ -342,6 +342,13 @@ def annotation_round() -> Rows:
         yield [title, *map(round, seconds), round(sum(seconds))]
 
 
+def consistency() -> Rows:
+    yield ["Treebank", "Changed", "Changes", "Lines", "Among the first 20 lines", "100", "500"]
+    for name, kinds in _annotating("consistency"):
+        for kind, found in kinds.items():
+            yield [name, kind, found["changed"], found["listed"], *found["among_first"].values()]
+
+
 def _markdown(name: str) -> str:
     header, *rows = (vars(language_tables) | globals())[name]()
     lines = (header, ["---"] * len(header), *rows)

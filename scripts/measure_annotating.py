@@ -1,6 +1,7 @@
 """Simulate building a treebank, for docs/no-treebank.md. Gold trees stand in for corrections.
 
-Usage: measure_annotating.py selecting|partial|checking|round OUTPUT.json TREEBANK...
+Usage: measure_annotating.py selecting|plainer|partial|checking|consistency|round OUTPUT.json
+           TREEBANK...
        measure_annotating.py plot SELECTING.json OUTPUT.png
 
 A treebank that OUTPUT.json already has is not measured again.
@@ -23,7 +24,10 @@ from statistics import fmean
 import numpy
 
 from spacy_depprobe.analysis.measurements import Estimate
-from spacy_depprobe.annotation import find_suspects, mark_doubtful, select_sentences
+from spacy_depprobe.annotation import select_sentences
+from spacy_depprobe.annotation.checking import doubtful_arcs
+from spacy_depprobe.annotation.consistency import doubtful_lemmas, doubtful_tags
+from spacy_depprobe.annotation.screening import is_junk, letters
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.encoder.opening import make_encoder
 from spacy_depprobe.model import ParsingModel, predict
@@ -37,7 +41,7 @@ from spacy_depprobe.training import Learner, TrainingData, fit
 from spacy_depprobe.training.job import plan_job
 from spacy_depprobe.treebank import Sentence, Treebank, open_treebank
 from spacy_depprobe.treebank.labels import ROOT, without_subtype
-from spacy_depprobe.treebank.notes import MARK
+from spacy_depprobe.treebank.marks import doubts
 from spacy_depprobe.treebank.trees import BLANK, NO_HEAD, Tree, find_defect
 from spacy_depprobe.treebank.writer import as_conllu
 
@@ -95,12 +99,22 @@ def only(sentence: Sentence, kept: Sequence[bool]) -> Sentence:
     return replace(sentence, tree=Tree(tuple(heads), tuple(labels)))
 
 
-def correct_marked(model: ParsingModel, gold: Sentences) -> tuple[list[Sentence], int]:
-    """Marked words get their gold arcs, and the rest the parser's, as `parse --keep` has them."""
-    parses = map(mark_doubtful, predict([model], gold, store())[0])
-    marks = [[MARK in cell for cell in parse.misc] for parse in parses]
+def correct_doubtful(model: ParsingModel, gold: Sentences) -> tuple[list[Sentence], int]:
+    """Arcs that are more likely wrong than right are corrected, and the rest are the parser's."""
+    marks = [(doubts(parse) > 0.5).tolist() for parse in predict([model], gold, store())[0]]
     corrected = predict([model], list(map(only, gold, marks)), store(), keep=True)[0]
     return corrected, sum(map(sum, marks))
+
+
+def least_sure(model: ParsingModel, pool: Sentences, words: int, done: Sentences) -> list[Sentence]:
+    """The plainer method: by mean doubt alone. Junk and repeats are left out, as in `select`."""
+    taken = set(map(letters, done))
+    left = list(
+        {letters(s): s for s in pool if not is_junk(s) and letters(s) not in taken}.values()
+    )
+    means = numpy.array([doubts(parse).mean() for parse in predict([model], left, store())[0]])
+    ranked = [left[index] for index in numpy.argsort(-means)]
+    return ranked[: len(first(ranked, words - 1)) + 1]
 
 
 def rounds(treebank: Treebank, way: str, seed: int) -> Iterator[dict[str, float]]:
@@ -112,9 +126,11 @@ def rounds(treebank: Treebank, way: str, seed: int) -> Iterator[dict[str, float]
     for total in (*ROUNDS, 2 * ROUNDS[-1]) if way == "random" else ROUNDS:
         if way == "random":
             new = pool[len(done) : len(first(pool, total - 1)) + 1]
+        elif way == "least_sure":
+            new = least_sure(model, pool, total - sum(map(len, done)), done)
         else:
             new = select_sentences(model, pool, words=total - sum(map(len, done)), exclude=done)
-        new, count = correct_marked(model, new) if way == "marked" else (new, sum(map(len, new)))
+        new, count = correct_doubtful(model, new) if way == "marked" else (new, sum(map(len, new)))
         done, annotated = done + new, annotated + count
         model = trained(adapting, done)
         yield {"words": annotated, "sentences": len(done), "las": test_las(model, treebank)}
@@ -123,6 +139,16 @@ def rounds(treebank: Treebank, way: str, seed: int) -> Iterator[dict[str, float]
 def selecting(treebank: Treebank) -> object:
     ways = ("random", "select", "marked")
     return {way: [list(rounds(treebank, way, seed)) for seed in SEEDS] for way in ways}
+
+
+def plainer(treebank: Treebank) -> object:
+    """`select` beside the plainer method: each round's LAS, and the mean of each seed's rounds."""
+    found = {
+        way: [list(rounds(treebank, way, s)) for s in SEEDS] for way in ("select", "least_sure")
+    }
+    for way, seeds in found.items():
+        print(treebank.name, way, *(f"{fmean(r['las'] for r in own[1:]):.2f}" for own in seeds))
+    return found
 
 
 def partial(treebank: Treebank) -> object:
@@ -178,7 +204,7 @@ def checking(treebank: Treebank) -> object:
                 sentences[number] = wrong
                 changed.add((number, word + 1))
     data = TrainingData({treebank.name: sentences}, [])
-    suspects = find_suspects(data, learner(ARCPROBE, SEEDS[0]))
+    suspects = doubtful_arcs(data, learner(ARCPROBE, SEEDS[0]))
     errors = {(id(sentences[number]), word) for number, word in changed}
     is_error = [(id(suspect.sentence), suspect.word) in errors for suspect in suspects]
     return {
@@ -187,6 +213,46 @@ def checking(treebank: Treebank) -> object:
         "other_parser_las": test_las(other, treebank),
         "among_first": {top: sum(is_error[:top]) for top in (20, 100, 500)},
     }
+
+
+def with_wrong_words(
+    sentences: Sentences, kind: str
+) -> tuple[list[Sentence], set[tuple[int, int]]]:
+    """With errors in 2% of the words, and the sentence's index and word's number of each.
+
+    A word gets the tag and features of another with the same label. A lemma becomes the word's
+    form, or loses a letter if it is that already.
+    """
+    rng, sentences, changed = random.Random(SEEDS[0]), list(sentences), set[tuple[int, int]]()
+    words = [(n, word) for n, s in enumerate(sentences) for word in range(len(s))]
+    donors: dict[str, list[dict[str, str]]] = {}
+    for s in sentences:
+        for label, tag, features in zip(s.tree.labels, s.tags, s.features, strict=True):
+            donors.setdefault(label, []).append({"tags": tag, "features": features})
+    for number, word in rng.sample(words, len(words)):
+        sentence = sentences[number]
+        form, lemma = sentence.words[word].lower(), sentence.lemmas[word]
+        new = rng.choice(donors[sentence.tree.labels[word]])
+        if kind == "lemmas":
+            new = {kind: form if form != lemma.lower() else lemma[:-1] or lemma}
+        if new[kind] != getattr(sentence, kind)[word] and len(changed) < round(0.02 * len(words)):
+            old = {name: getattr(sentence, name) for name in new}
+            columns = {name: (*x[:word], new[name], *x[word + 1 :]) for name, x in old.items()}
+            sentences[number] = replace(sentence, **columns)
+            changed.add((number, word + 1))
+    return sentences, changed
+
+
+def consistency(treebank: Treebank) -> object:
+    """How many wrong tags, and how many wrong lemmas, are among the first that `check` lists."""
+    found = {}
+    for kind, find in {"tags": doubtful_tags, "lemmas": doubtful_lemmas}.items():
+        sentences, changed = with_wrong_words(test_data(treebank), kind)
+        errors = {(id(sentences[number]), word) for number, word in changed}
+        is_error = [(id(each.sentence), each.word) in errors for each in find(sentences)]
+        among_first = {top: sum(is_error[:top]) for top in (20, 100, 500)}
+        found[kind] = {"changed": len(changed), "listed": len(is_error), "among_first": among_first}
+    return found
 
 
 def one_round(treebank: Treebank) -> object:
@@ -214,7 +280,7 @@ def one_round(treebank: Treebank) -> object:
 
 
 def plot(results: str, output: str) -> None:
-    titles = {"random": "random choice", "select": "select", "marked": "select, marked arcs only"}
+    titles = {"random": "random choice", "select": "select", "marked": "select, doubtful arcs only"}
     panels = {}
     for name, ways in read_json(results)["treebanks"].items():
         curves: dict[str, Points] = {title: [] for title in titles.values()}
@@ -233,7 +299,9 @@ if __name__ == "__main__":
         sys.exit()
     measures = {
         "selecting": selecting,
+        "plainer": plainer,
         "partial": partial,
+        "consistency": consistency,
         "checking": checking,
         "round": one_round,
     }

@@ -1,6 +1,7 @@
-"""Building a treebank: which sentences to correct, and which arcs to look at again."""
+"""Building a treebank: which sentences to correct, and what to look at again."""
 
-from .checking import Suspect, find_suspects
-from .selecting import mark_doubtful, select_sentences, sentences_to_correct
+from .checking import find_suspects
+from .selecting import select_sentences, sentences_to_correct
+from .suspects import Suspect
 
-__all__ = ["Suspect", "find_suspects", "mark_doubtful", "select_sentences", "sentences_to_correct"]
+__all__ = ["Suspect", "find_suspects", "select_sentences", "sentences_to_correct"]

@@ -1,4 +1,4 @@
-"""Likely errors in a treebank.
+"""Likely errors in a treebank, and how those in arcs are found.
 
 A parser trained on a small treebank disputes a third of its arcs, mostly in error. So a dispute
 ranks high only if the parser is sure, and the rest of the treebank takes the parser's side.
@@ -7,41 +7,22 @@ ranks high only if the parser is sure, and the rest of the treebank takes the pa
 import math
 from collections import Counter
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 
-from ..config.outputs import UPOS
+from ..config.outputs import HEAD, UPOS
 from ..config.settings import FOLDS
 from ..model import predict
+from ..system.errors import logger
 from ..training import Learner, TrainingData
-from ..training.folds import held_out_models, split_into_folds
+from ..training.folds import distinct_sentences, held_out_models, split_into_folds
 from ..treebank.labels import ROOT, without_subtype
 from ..treebank.sentence import Sentence
 from ..treebank.trees import BLANK, NO_HEAD, Tree, find_defect
+from .consistency import doubtful_lemmas, doubtful_tags
+from .suspects import ARCS, LEMMAS, RULES, TAGS, Suspect, broken_rules, likeliest_first
 
 #: Weights beside the log odds of the suggested arc, tuned on errors put into dev data.
 _GIVEN_ARC, _PATTERNS, _BREAKS_TREE, _CHANGES_BOTH = -0.3, 0.8, -2.0, -2.0
 _LEAST = 1e-6
-
-
-@dataclass(frozen=True)
-class Suspect:
-    """A word whose arc differs from the one that a parser suggests."""
-
-    sentence: Sentence
-    #: From 1.
-    word: int
-    #: The sentence as the parser has it.
-    parse: Sentence
-    #: Only its order means anything.
-    score: float
-
-    @property
-    def given(self) -> tuple[int, str]:
-        return _arc(self.sentence.tree, self.word)
-
-    @property
-    def suggested(self) -> tuple[int, str]:
-        return _arc(self.parse.tree, self.word)
 
 
 def _arc(tree: Tree, word: int) -> tuple[int, str]:
@@ -120,10 +101,10 @@ def _suspects(
             + _BREAKS_TREE * bool(find_defect(heads, partial=True))
             + _CHANGES_BOTH * (given[0] != suggested[0] and not _same_label(given[1], suggested[1]))
         )
-        yield Suspect(sentence, word, parse, score)
+        yield Suspect(ARCS, sentence, word, (HEAD,), parse, score)
 
 
-def find_suspects(data: TrainingData, learner: Learner, *, folds: int = FOLDS) -> list[Suspect]:
+def doubtful_arcs(data: TrainingData, learner: Learner, *, folds: int = FOLDS) -> list[Suspect]:
     """Every arc that a model trained on the other folds disputes, likeliest error first."""
     counts = Counter[Hashable]()
     for sentence in data.sentences:
@@ -133,4 +114,21 @@ def find_suspects(data: TrainingData, learner: Learner, *, folds: int = FOLDS) -
         kept = predict([model], held_out, source, keep=True)[0]
         for each in zip(held_out, predict([model], held_out, source)[0], kept, strict=True):
             found += _suspects(*each, counts)
-    return sorted(found, key=lambda suspect: -suspect.score)
+    return likeliest_first(found)
+
+
+def find_suspects(
+    data: TrainingData, learner: Learner, *, folds: int = FOLDS
+) -> dict[str, list[Suspect]]:
+    """By kind. One that the treebank gives no means to look for is left out."""
+    sentences = data.sentences
+    found = {RULES: broken_rules(sentences)}
+    if len(distinct_sentences(data)) >= folds:
+        found[ARCS] = doubtful_arcs(data, learner, folds=folds)
+    else:
+        logger.warning("No parser checks the arcs: %d folds need as many sentences.", folds)
+    if data.has("tags"):
+        found[TAGS] = doubtful_tags(sentences)
+    if data.has("lemmas"):
+        found[LEMMAS] = doubtful_lemmas(sentences)
+    return found

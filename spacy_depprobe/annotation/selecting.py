@@ -21,33 +21,16 @@ from ..model import ParsingModel, VectorSource, predict
 from ..parsing.parser import TextParser
 from ..system.errors import DepProbeError, logger
 from ..training.fitting import stored_vectors
-from ..treebank.notes import with_marks_on
+from ..treebank.marks import doubts, most_doubtful, with_marks
 from ..treebank.sentence import Sentence
 from ..treebank.text import NEW_PARAGRAPH
-from ..treebank.trees import BLANK, NO_HEAD
 from .screening import FEWEST_WORDS, MOST_WORDS, NearCopies, is_junk, letters
 
 Floats = NDArray[numpy.floating]
-#: A word is marked if its arc is less likely than this to be right.
-MARK_BELOW = 0.5
 #: The words that stand for the whole text, and the dimensions that words are compared in.
 _TARGETS, _DIMENSIONS = 3000, 256
 #: How covered a word counts as before anything is annotated. Tuned on dev, as were the powers.
 _FIRST_COVER = 0.05
-
-
-def doubts(parse: Sentence, given: Sentence | None = None) -> Floats:
-    """The chance that each word's head or label is wrong. What was ``given`` is in no doubt."""
-    head, label = parse.head_confidence, parse.label_confidence
-    if given is not None:
-        head = numpy.where(numpy.equal(given.tree.heads, NO_HEAD), head, 1)
-        label = numpy.where([x == BLANK for x in given.tree.labels], label, 1)
-    return numpy.asarray(1 - head * numpy.where(numpy.equal(parse.tree.heads, 0), 1, label))
-
-
-def mark_doubtful(parse: Sentence, given: Sentence | None = None) -> Sentence:
-    """The parse with ``Check=Yes`` on its doubtful words, and on no others."""
-    return with_marks_on(parse, 1 - doubts(parse, given) < MARK_BELOW)
 
 
 def _candidates(
@@ -202,6 +185,6 @@ def sentences_to_correct(
     )
     taken = {sentence.comments.get("sent_id") for sentence in exclude} - {None}
     return [
-        _on_its_own(mark_doubtful(parse, given if keep else None), taken)
+        _on_its_own(with_marks(parse, most_doubtful(parse, given if keep else None)), taken)
         for given, parse in parser.parse(chosen, tags=tags, keep=keep)
     ]

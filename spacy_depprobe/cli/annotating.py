@@ -1,15 +1,16 @@
-"""``select`` and ``check``."""
+"""``select``, ``show`` and ``check``."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from ..config.settings import FOLDS, POOL_WORDS
-from ..report.tables import Table, printable
+from ..report.tables import printable
 from ..system.device import use_device
 from ..system.errors import DepProbeError, logger
-from ..system.files import read_lines
+from ..system.files import digest, is_stream, read_lines, source_name
 from ..system.outputs import Output
-from ..treebank import open_treebank, read_conllu
+from ..treebank import Sentence, open_treebank, read_conllu
 from ..treebank.faults import find_faults
 from ..treebank.writer import as_conllu
 from .options import (
@@ -18,13 +19,13 @@ from .options import (
     add_command,
     fold_count,
 )
-from .output import print_answer
-from .parsing import add_parsing_options, job_for, open_files, write
+from .output import print_answer, print_tables
+from .parsing import add_parsing_options, is_page, job_for, open_files, write
 from .training import add_job_options, job_from
 
 
 def select(args: Arguments) -> None:
-    """Write the sentences most worth correcting, parsed, with Check=Yes on doubtful words.
+    """Write the sentences most worth correcting, parsed, with marks on what is most doubtful.
 
     The best come first. Junk, near-duplicates and the sentences of --exclude are left out.
     """
@@ -48,8 +49,40 @@ def select(args: Arguments) -> None:
         keep=args.keep,
         pool_words=args.pool_words,
     )
-    write(["".join(as_conllu(each, confidence=args.confidence) for each in chosen)], output)
+    write(
+        ["".join(as_conllu(each, confidence=args.confidence) for each in chosen)],
+        output,
+        source.name,
+    )
     logger.info("Chose %d sentences of %s words.", len(chosen), f"{sum(map(len, chosen)):,}")
+
+
+def show(args: Arguments) -> None:
+    """Draw the trees of a CoNLL-U file, on a page that works offline.
+
+    Given two files, draw only the sentences on which they differ, and print their agreement.
+    """
+    from ..report.trees import agreement_table, comparison_page, comparison_summary, trees_page
+    from ..scoring.differences import compare
+
+    if not is_page(args.output):
+        raise DepProbeError(f"show writes a page, so its name must end in .html: {args.output}")
+    paths = [args.file, *filter(None, [args.other])]
+    names = list(map(source_name, paths))
+    sides: list[Iterable[Sentence]] = list(map(read_conllu, paths))
+    content = ""
+    if any(map(is_stream, paths)):
+        sides = list(map(list, sides))
+        content = digest(*(as_conllu(sentence) for side in sides for sentence in side))
+    page = Output(args.output, paths, content=content).check()
+    if not args.other:
+        page.write_text(trees_page(sides[0], names[0]))
+        return
+    comparison = compare(*map(list, sides))
+    if not comparison.shared:
+        raise DepProbeError(f"{names[0]} and {names[1]} have no sentence with the same text")
+    page.write_text(comparison_page(comparison, names))
+    print_tables([agreement_table(comparison)], comparison_summary(comparison, names))
 
 
 def _require_sound_files(files: list[Path]) -> None:
@@ -65,7 +98,7 @@ def _require_sound_files(files: list[Path]) -> None:
 
 
 def check(args: Arguments) -> None:
-    """List a treebank's likely annotation errors, the likeliest first.
+    """List a treebank's breaches of UD's rules, and its doubtful arcs, tags and lemmas.
 
     Faults of format are listed instead, all at once, if there are any.
     """
@@ -73,23 +106,20 @@ def check(args: Arguments) -> None:
     page = Output(args.output, files).check() if args.output else None
     _require_sound_files(files)
     from ..annotation import find_suspects
-    from ..report.suspects import suspect_record, suspects_page
+    from ..report.suspects import suspect_record, suspects_page, suspects_table
 
     use_device(args.gpu_id)
     job = job_from(args)
     data = replace(job, treebanks=[replace(t, train=t.files, dev=()) for t in job.treebanks]).read()
     suspects = find_suspects(data, job.learner(), folds=args.folds)
-    shown = suspects[: args.top]
-    logger.info("The parser disputes %d arcs; these are the first %d.", len(suspects), len(shown))
+    shown = {kind: own[: args.top] for kind, own in suspects.items()}
+    counts = ", ".join(f"{len(own):,} {kind}" for kind, own in suspects.items())
+    logger.info("Findings by kind: %s. Up to %d of each are listed.", counts, args.top)
     if page:
-        page.write_text([suspects_page(shown)])
-    records = list(map(suspect_record, shown))
-    rows = [
-        [r["file"], str(r["line"]), f"{r['id']} {r['form']}", r["given"], r["suggested"]]
-        for r in records
-    ]
-    table = Table(["file", "line", "word", "given", "suggested"], rows)
-    print_answer(records, table, as_json=args.json)
+        page.write_text(suspects_page(shown))
+    records = [suspect_record(suspect) for own in shown.values() for suspect in own]
+    tables = [suspects_table(kind, own) for kind, own in shown.items() if own]
+    print_answer(records, *tables, as_json=args.json)
 
 
 def add_commands(commands: Commands) -> None:
@@ -100,10 +130,15 @@ def add_commands(commands: Commands) -> None:
     command.number("--pool-words", "choose from a sample of this many words", default=POOL_WORDS)
     add_parsing_options(command)
 
+    command = add_command(commands, "show", show)
+    command.option("file", "FILE", "a CoNLL-U file, or - for stdin")
+    command.option("other", "OTHER", "another annotation of the same sentences", nargs="?")
+    command.option("-o --output", "PAGE.html", required=True)
+
     command = add_command(commands, "check", check)
     command.option("treebanks", "TREEBANK", "a folder of CoNLL-U files, or one file", nargs="+")
-    command.option("-o --output", "PAGE.html", "also draw both trees of each, on a page")
-    command.number("--top", "how many to list", default=100)
+    command.option("-o --output", "PAGE.html", "also draw each, on a page")
+    command.number("--top", "how many of each kind to list", default=100)
     command.option("--folds", "K", f"default: {FOLDS}", type=fold_count, default=FOLDS)
     command.option("--init-from", "WEIGHTS", "weights that never saw these trees", nargs=1)
     command.option("--lang", "CODE", "default: from the file names")

@@ -11,8 +11,9 @@ from .. import __version__
 from ..corpora.formats import RECORD_READERS
 from ..system.device import use_device
 from ..system.errors import DepProbeError, logger
-from ..system.files import checksum, digest, writing_to
+from ..system.files import checksum, digest, plain_suffix, writing_to
 from ..system.outputs import Output
+from ..treebank.reader import split_conllu
 from ..weights.languages import shipped_code
 from .options import (
     Arguments,
@@ -98,7 +99,7 @@ def job_for(args: Arguments) -> "Job":
         options=text_options(args),
         tags=args.tag,
         keep=args.keep,
-        confidence=args.confidence,
+        confidence=args.confidence or (is_page(args.output) and not Path(args.input).is_dir()),
     )
 
 
@@ -121,7 +122,17 @@ def open_files(
     return source, output.check()
 
 
-def write(pieces: Iterable[str], output: Output | None) -> None:
+def is_page(path: str | Path | None) -> bool:
+    return plain_suffix(path or "") in (".html", ".htm")
+
+
+def write(pieces: Iterable[str], output: Output | None, source: str) -> None:
+    """Whole sentences of CoNLL-U, as they are, or drawn if the output is named as a page."""
+    if output and is_page(output.path):
+        from ..report.trees import trees_page
+
+        lines = (line for piece in pieces for line in piece.removesuffix("\n").split("\n"))
+        pieces = trees_page(split_conllu(enumerate(lines, start=1), source), source)
     if output:
         output.write_text(pieces)
         return
@@ -147,7 +158,7 @@ def parse(args: Arguments) -> None:
     if not Path(args.input).is_dir():
         source, output = open_files(args, job)
         with choose(is_corpus=source.format in RECORD_READERS) as workers:
-            write(parse_file(source, job, workers), output)
+            write(parse_file(source, job, workers), output, source.name)
     elif args.output in (None, "-"):
         raise DepProbeError(f"{args.input} is a folder: give an output folder with -o")
     else:
@@ -173,7 +184,7 @@ def convert(args: Arguments) -> None:
 
 
 def add_parsing_options(command: Command) -> None:
-    command.option("-o --output", "OUT", "default: stdout")
+    command.option("-o --output", "OUT", "default: stdout; a name in .html gets a page of trees")
     command.flag("--confidence", "add each word's confidences to MISC")
     command.flag("--tag", "in CoNLL-U, write tags, features and lemmas too")
     command.flag("--raw", "in CoNLL-U, start again from the '# text' lines")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..parsing.text import TextOptions
 from ..system.errors import DepProbeError, FileFault, logger
 from ..system.progress import progress_bar
-from ..treebank.notes import without_settled_marks
+from ..treebank.marks import without_settled_marks
 from ..treebank.writer import as_conllu
 from ..weights.languages import language_of_file
 from .formats import CONLLU

@@ -1,1 +1,1 @@
-"""Saved results as tables, figures and one HTML page. Nothing is measured here."""
+"""Saved results as tables, figures and a page, and pages of trees. Nothing is measured here."""

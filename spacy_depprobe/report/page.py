@@ -9,8 +9,11 @@ import jinja2
 
 from ..analysis.results import STUDIES, find_results, read_result
 from ..analysis.schema import Result, Sample
+from ..config.outputs import FORM, HEAD
 from ..system.errors import DepProbeError
 from ..system.outputs import Kind, Output, protect_other_kinds
+from ..treebank.sentence import Sentence
+from ..treebank.trees import Tree
 from .arcs import draw_tree
 from .figures import FORMATS, figure_files
 from .summaries import Summary, summarise
@@ -47,7 +50,9 @@ def _tree(sample: Sample, *, labelled: bool) -> str:
         for word, (gold_head, gold_label, head, label) in enumerate(arcs, start=1)
         if head != gold_head or (labelled and not f"{gold_label}:".startswith(f"{label}:"))
     ]
-    return draw_tree(sample["words"], **predicted, wrong=wrong)
+    tree = Tree(tuple(predicted["heads"]), tuple(predicted["labels"]))
+    marked = [(word, HEAD) for word in wrong]
+    return draw_tree(Sentence(tuple(sample["words"]), tree), marked, rows=[FORM])
 
 
 def _section(folder: Path, file: Path) -> _Section:

@@ -1,50 +1,81 @@
-"""The page of ``depprobe check``: each likely error, in the given tree and in the parser's."""
+"""What ``depprobe check`` finds, as records, tables and a page."""
 
-from collections.abc import Sequence
-from importlib.resources import files
-
-import jinja2
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from ..annotation import Suspect
+from ..annotation.suspects import ARCS, LEMMAS, RULES, TAGS
 from ..treebank.sentence import Sentence
-from .arcs import draw_tree
+from .tables import Table, printable
+from .trees import Entry, MarkedTree, page_of
+
+_TITLES = {
+    RULES: "Breaches of UD's rules",
+    ARCS: "Doubtful arcs",
+    TAGS: "Doubtful tags",
+    LEMMAS: "Doubtful lemmas",
+}
 
 
-def _describe(sentence: Sentence, head: int, label: str) -> str:
-    if head <= 0:
-        return label
-    return f"{label} of {head} {sentence.words[head - 1]}"
+def _describe(suspect: Suspect, sentence: Sentence) -> str:
+    index = suspect.word - 1
+    if suspect.kind not in (ARCS, RULES):
+        return sentence.column(suspect.columns[0])[index]
+    head, label = sentence.tree.heads[index], sentence.tree.labels[index]
+    return label if head <= 0 else f"{label} of {head} {sentence.words[head - 1]}"
 
 
-def suspect_record(suspect: Suspect) -> dict[str, object]:
+def suspect_record(suspect: Suspect) -> dict[str, Any]:
     """A suspect as JSON. A missing head is None."""
-    sentence, word = suspect.sentence, suspect.word
+    sentence, index = suspect.sentence, suspect.word - 1
     assert sentence.origin is not None
-    record: dict[str, object] = {
+    record: dict[str, Any] = {
+        "kind": suspect.kind,
         "file": sentence.origin.source,
-        "line": sentence.origin.lines[word - 1],
+        "line": sentence.origin.lines[index],
         "sent_id": sentence.comments.get("sent_id"),
-        "id": word,
-        "form": sentence.words[word - 1],
-        "score": round(suspect.score, 2),
+        "id": suspect.word,
+        "form": sentence.words[index],
     }
-    for side, (head, label) in {"given": suspect.given, "suggested": suspect.suggested}.items():
-        record[side] = _describe(sentence, head, label)
-        record |= {f"{side}_head": head if head >= 0 else None, f"{side}_label": label}
+    if suspect.suggested is None:
+        return record | {"given": _describe(suspect, sentence), "fault": suspect.fault}
+    record["score"] = round(suspect.score, 2)
+    for side, each in {"given": sentence, "suggested": suspect.suggested}.items():
+        record[side] = _describe(suspect, each)
+        if suspect.kind == ARCS:
+            head, label = each.tree.heads[index], each.tree.labels[index]
+            record |= {f"{side}_head": head if head >= 0 else None, f"{side}_label": label}
     return record
 
 
-def suspects_page(suspects: Sequence[Suspect]) -> str:
-    entries = (
-        {
-            **suspect_record(suspect),
-            "trees": {
-                title: draw_tree(each.words, each.tree.heads, each.tree.labels, [suspect.word])
-                for title, each in (("Given", suspect.sentence), ("Suggested", suspect.parse))
-            },
-        }
-        for suspect in suspects
+def suspects_table(kind: str, suspects: Sequence[Suspect]) -> Table:
+    last = "fault" if kind == RULES else "suggested"
+    rows = [
+        [r["file"], str(r["line"]), f"{r['id']} {r['form']}", r["given"], r[last]]
+        for r in map(suspect_record, suspects)
+    ]
+    return Table(["file", "line", "word", "given", last], rows, _TITLES[kind])
+
+
+def _entry(suspect: Suspect) -> Entry:
+    marked, record = [(suspect.word, column) for column in suspect.columns], suspect_record(suspect)
+    trees = [MarkedTree(suspect.sentence, marked)]
+    if suspect.kind == ARCS and suspect.suggested:
+        trees = [
+            trees[0]._replace(caption="Given"),
+            MarkedTree(suspect.suggested, marked, "Parsed"),
+        ]
+    # Isolated, so that a right-to-left word does not carry its neighbours along.
+    note = suspect.fault or "\u2068{given}\u2069, perhaps \u2068{suggested}\u2069".format_map(
+        record
     )
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string((files(__package__) / "suspects.html").read_text("utf-8"))
-    return template.render(entries=entries)
+    return Entry(printable(suspect.sentence.where(suspect.word)), trees, [(suspect.word, note)])
+
+
+def suspects_page(suspects: Mapping[str, Sequence[Suspect]]) -> Iterator[str]:
+    introduction = (
+        "What is in question is red or boxed, and the likeliest errors of each kind come first. "
+        "A suggestion may itself be wrong. Each parse is by a parser that never saw its sentence."
+    )
+    sections = {f"{_TITLES[kind]} ({len(own)})": map(_entry, own) for kind, own in suspects.items()}
+    return page_of("Likely annotation errors", introduction, sections)

@@ -37,11 +37,11 @@ class _Word(NamedTuple):
     @property
     def compared(self) -> str:
         """Only a token loses its spaces: a word inside one keeps them."""
-        form = self.form if self.in_multiword else _characters(self.form)
+        form = self.form if self.in_multiword else characters(self.form)
         return unicodedata.normalize("NFD", form).lower()
 
 
-def _characters(form: str) -> str:
+def characters(form: str) -> str:
     """Decomposed, since that gives the same characters wherever tokens are cut."""
     return unicodedata.normalize("NFD", "".join(form.split()))
 
@@ -146,13 +146,13 @@ def align(gold: Sequence[Sentence], predicted: Sequence[Sentence]) -> Alignment:
     def lay_out(spell: Callable[[Token], str]) -> tuple[_Layout, _Layout]:
         return _Layout(gold, spell), _Layout(predicted, spell)
 
-    left, right = lay_out(lambda token: _characters(token.form))
+    left, right = lay_out(lambda token: characters(token.form))
     if left.text != right.text:
         # A segmenter leaves direction marks out of its tokens, where some treebanks keep them.
-        left, right = lay_out(lambda token: _DIRECTION_MARKS.sub("", _characters(token.form)))
+        left, right = lay_out(lambda token: _DIRECTION_MARKS.sub("", characters(token.form)))
     if left.text == right.text:
         words = list(_pair_words(left, right))
-    elif [_characters(w.form) for w in left.words] == [_characters(w.form) for w in right.words]:
+    elif [characters(w.form) for w in left.words] == [characters(w.form) for w in right.words]:
         # Many parsers write the gold words without their multiword tokens. The unit is then a word.
         words = [(word, word) for word in range(len(left.words))]
         left, right = lay_out(lambda token: "w" * len(token.words))

@@ -1,14 +1,16 @@
-"""Our notes in CoNLL-U's MISC column: confidences, and the mark that asks for a second look."""
+"""Confidences, as notes in CoNLL-U's MISC column."""
 
 import math
-from collections.abc import Iterable
+import re
 from dataclasses import replace
+from typing import Any
+
+import numpy
 
 from ..config.outputs import CONFIDENCES, DEPREL, HEAD, MISC, UPOS
 from .sentence import Column, Sentence
-from .trees import BLANK, NO_HEAD
+from .trees import BLANK
 
-MARK = "Check=Yes"
 #: The key of each confidence, such as ``HeadConfidence=``.
 _KEYS = {name: name.title().replace("_", "") + "=" for name in CONFIDENCES}
 _HEAD, _LABEL, _TAG = _KEYS.values()
@@ -42,20 +44,10 @@ def without_stale(old: Sentence, new: Sentence) -> Column:
     return tuple(cells)
 
 
-def with_marks_on(sentence: Sentence, wanted: Iterable[bool]) -> Sentence:
-    """The mark on each word for which it is ``wanted``, and on no other."""
-    misc = []
-    for cell, is_wanted in zip(sentence.column(MISC), wanted, strict=True):
-        notes = [note for note in cell.split("|") if note not in (BLANK, MARK)]
-        misc.append("|".join([MARK, *notes] if is_wanted else notes) or BLANK)
-    return replace(sentence, misc=tuple(misc))
-
-
-def without_settled_marks(sentence: Sentence) -> Sentence:
-    """An arc that is given whole is the annotator's, and needs no more checking."""
-    if not any(MARK in cell for cell in sentence.misc):
-        return sentence
-    tree = sentence.given_arcs().tree
-    words = zip(sentence.misc, tree.heads, tree.labels, strict=True)
-    open_marks = (MARK in cell.split("|") and (h == NO_HEAD or x == BLANK) for cell, h, x in words)
-    return with_marks_on(sentence, open_marks)
+def with_noted_confidences(sentence: Sentence) -> Sentence:
+    """With the confidences that its MISC has, and NaN for each that it lacks."""
+    found: dict[str, Any] = {}
+    for name, key in _KEYS.items():
+        notes = (re.search(rf"(?:^|\|){key}([01]\.[0-9]+)", cell) for cell in sentence.column(MISC))
+        found[name] = numpy.array([float(note[1]) if note else math.nan for note in notes])
+    return replace(sentence, **found)

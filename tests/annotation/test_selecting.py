@@ -6,10 +6,10 @@ import numpy
 import pytest
 from support import DEV, TRAIN, conllu
 
-from spacy_depprobe.annotation import mark_doubtful, selecting
+from spacy_depprobe.annotation import selecting
 from spacy_depprobe.annotation.screening import NearCopies, is_junk, letters
 from spacy_depprobe.treebank import Sentence, read_conllu, read_sentences
-from spacy_depprobe.treebank.trees import NO_HEAD, Tree
+from spacy_depprobe.treebank.marks import marks_of
 
 
 def sentence(text):
@@ -46,22 +46,11 @@ def test_near_copies():
     assert sentence("The baker sells bread .") not in copies
 
 
-def test_doubtful_words_are_marked_unless_given_and_old_marks_go():
-    confidence = {
-        "head_confidence": numpy.array([0.6, 0.9, 0.1]),
-        "label_confidence": numpy.full(3, 0.7),
-    }
-    misc = ("SpaceAfter=No", "Check=Yes", "_")
-    parse = Sentence(tuple("abc"), Tree((2, 0, 2), ("x", "root", "y")), misc=misc, **confidence)
-    assert mark_doubtful(parse).misc == ("Check=Yes|SpaceAfter=No", "_", "Check=Yes")
-    given = Sentence(parse.words, Tree((NO_HEAD, NO_HEAD, 2), ("_", "_", "y")))
-    assert mark_doubtful(parse, given).misc == ("Check=Yes|SpaceAfter=No", "_", "_")
-
-
 def test_it_stops_at_the_words_asked_for_and_the_next_round_has_others(select, tmp_path):
     first, _ = select(TRAIN, "--words", 40)
     assert sum(map(len, first[:-1])) < 40 <= sum(map(len, first))
-    assert any("Check=Yes" in cell for each in first for cell in each.misc)
+    marks = [len(marks_of(each)) for each in first]
+    assert any(marks) and all(n <= max(1, len(s) // 10) for n, s in zip(marks, first, strict=True))
     done = (tmp_path / "out.conllu").rename(tmp_path / "done.conllu")
     second, said = select(TRAIN, "--words", 40, "--exclude", done, "--exclude", DEV)
     assert not {s.words for s in first} & {s.words for s in second}

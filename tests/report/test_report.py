@@ -4,31 +4,16 @@ import json
 import re
 import shlex
 import shutil
-import subprocess
-from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import pytest
+from pages import Page, in_browser, needs_browser
 from support import ENGLISH, GERMAN, REPOSITORY, SAMPLE, TEST
 
 from spacy_depprobe.analysis.results import STUDIES
 from spacy_depprobe.cli import main
 
 NAME, WORD = "=<img src=x onerror=alert(1)> $\\frac$", "<script>alert(2)</script>"
-BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
-
-
-class Page(HTMLParser):
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.text = [], []
-        self.feed(html)
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append((tag, dict(attributes)))
-
-    def handle_data(self, data):
-        self.text.append(data.strip())
 
 
 @pytest.fixture(scope="module")
@@ -101,21 +86,9 @@ def test_the_page_says_how_to_reproduce_each_result(results):
         assert made["data"] and {f"{x}  {file}" for file, x in made["data"].items()} <= set(text)
 
 
-@pytest.mark.skipif(not BROWSER, reason="needs Chromium")
+@needs_browser
 def test_a_browser_loads_it(results, tmp_path):
-    quiet = (
-        "headless no-sandbox disable-gpu disable-quic no-first-run disable-background-networking "
-        "disable-component-update disable-sync dump-dom"
-    )
-    command = [
-        BROWSER,
-        *(f"--{flag}" for flag in quiet.split()),
-        f"--user-data-dir={tmp_path}",
-        (results / "report.html").as_uri(),
-    ]
-    check(
-        Page(subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode())
-    )
+    check(in_browser(results / "report.html", tmp_path))
 
 
 @pytest.mark.parametrize("version", ["v1", "v2"])
