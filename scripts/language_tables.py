@@ -23,6 +23,7 @@ _SCORES = {
 _PEERS = ("Stanza 1.5.1", "UDPipe 2")
 #: Their whole training files, far larger than the others, would flatter the mean.
 _LARGE = ("en", "ko")
+_ELEVEN = ("af", "cy", "en", "hy", "it", "ja", "ko", "mr", "mt", "ug", "wo")
 
 
 def _read(name: str) -> list[dict[str, str]]:
@@ -42,15 +43,20 @@ def _languages() -> list[dict[str, Any]]:
 
 def headline() -> Rows:
     languages = _languages()
-    published = [each for each in languages if all(each[peer] for peer in _PEERS)]
-    compared = [each for each in published if each["code"] not in _LARGE]
+    by_udpipe = [x for x in languages if x["UDPipe 2"] and x["code"] not in _LARGE]
+    by_both = [x for x in by_udpipe if x["Stanza 1.5.1"]]
     yield ["Mean LAS from raw text", "spacy-depprobe", *_PEERS]
     for title, some in {
-        "9 treebanks, the same training data": [x for x in languages if x["code"] in EVEN_NINE],
-        f"{len(compared)} treebanks, on most of which we had a fraction of their data": compared,
+        "9 small treebanks, whose whole training file we had": [
+            each for each in languages if each["code"] in EVEN_NINE
+        ],
+        "11 treebanks, 3 of them large": [x for x in languages if x["code"] in _ELEVEN],
+        f"{len(by_both)} treebanks, mostly with a fraction of the peers' data": by_both,
+        f"{len(by_udpipe)} treebanks: those, and {len(by_udpipe) - len(by_both)} more": by_udpipe,
         "English-EWT": [each for each in languages if each["code"] == "en"],
     }.items():
-        yield [title, *(fmean(each[key] for each in some) for key in ("las", *_PEERS))]
+        scores = ([each[key] for each in some] for key in ("las", *_PEERS))
+        yield [title, *(fmean(each) if all(each) else None for each in scores)]
 
 
 def sixty() -> Rows:
