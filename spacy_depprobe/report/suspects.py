@@ -74,7 +74,7 @@ def _entry(suspect: Suspect) -> Entry:
 
 def suspects_page(suspects: Mapping[str, Sequence[Suspect]]) -> Iterator[str]:
     introduction = (
-        "What is in question is red or boxed, and the likeliest errors of each kind come first. "
+        "What is in question is red or boxed, and the likeliest of the doubts come first. "
         "A suggestion may itself be wrong. Each parse is by a parser that never saw its sentence."
     )
     sections = {f"{_TITLES[kind]} ({len(own)})": map(_entry, own) for kind, own in suspects.items()}

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import spacy
+from spacy.cli import app as spacy_command
 from support import GERMAN, REPOSITORY, SAMPLE
 
 from spacy_depprobe.treebank import read_conllu, read_sentences
@@ -38,8 +39,10 @@ def test_from_raw_text_to_a_checked_treebank_and_an_installed_package(cli, tmp_p
         line += " " + CHEAPER.get(command, "")
         if program == "depprobe":
             cli(*shlex.split(line)[1:])
+        elif program == "spacy":  # In this process, since a new one takes seconds to start.
+            spacy_command(shlex.split(line)[1:], standalone_mode=False)
         else:
-            line = re.sub("^(spacy|pip)", rf"{shlex.quote(sys.executable)} -m \1", line)
+            line = re.sub("^pip", f"{shlex.quote(sys.executable)} -m pip", line)
             subprocess.run(line, shell=True, check=True, capture_output=True)
 
     done, later = read_sentences("done.conllu"), read_sentences("next.conllu")
