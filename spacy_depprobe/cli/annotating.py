@@ -31,6 +31,8 @@ def select(args: Arguments) -> None:
     """
     excluded = [file for path in args.exclude for file in open_treebank(path).files]
     job = job_for(args)
+    if job.for_table:
+        raise DepProbeError(f"select writes CoNLL-U or a page, and {args.output} names a table")
     source, output = open_files(args, job, excluded)
     source.count_pieces()  # Finds its faults before a model is loaded.
     # The first round of annotation may start from an empty treebank.

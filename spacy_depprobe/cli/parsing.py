@@ -84,6 +84,7 @@ def _settings(args: Arguments, lexicon: bytes) -> str:
 def job_for(args: Arguments) -> "Job":
     from ..corpora.lexicons import read_lexicon
     from ..corpora.parsing import Job
+    from ..corpora.tables import table_format
 
     if args.raw and args.keep:
         raise DepProbeError("Give --keep or --raw, which drops the file's annotation, not both")
@@ -100,6 +101,7 @@ def job_for(args: Arguments) -> "Job":
         tags=args.tag,
         keep=args.keep,
         confidence=args.confidence or (is_page(args.output) and not Path(args.input).is_dir()),
+        for_table=bool(table_format(args.output)),
     )
 
 
@@ -127,7 +129,12 @@ def is_page(path: str | Path | None) -> bool:
 
 
 def write(pieces: Iterable[str], output: Output | None, source: str) -> None:
-    """Whole sentences of CoNLL-U, as they are, or drawn if the output is named as a page."""
+    """A job's whole sentences, as they are, or as the page or table that the output is named as."""
+    from ..corpora.tables import table_format, write_table
+
+    if output and table_format(output.path):
+        write_table(pieces, output)
+        return
     if output and is_page(output.path):
         from ..report.trees import trees_page
 
@@ -143,8 +150,9 @@ def write(pieces: Iterable[str], output: Output | None, source: str) -> None:
 
 
 def parse(args: Arguments) -> None:
-    """Parse plain text, CoNLL-U, JSON Lines, CSV or TSV, gzipped or not, and write CoNLL-U.
+    """Parse plain text, CoNLL-U, JSON Lines, CSV or TSV, gzipped or not, to CoNLL-U or a table.
 
+    An output in .csv, .tsv, .jsonl or .parquet gets a row for each word.
     Text gets every column that the model has. In CoNLL-U input only the trees change.
     With no --lang or model, each file's language is told from its text. A folder, or a file of
     records, is parsed on all cores; run again, a folder is resumed.
@@ -160,7 +168,7 @@ def parse(args: Arguments) -> None:
         with choose(is_corpus=source.format in RECORD_READERS) as workers:
             write(parse_file(source, job, workers), output, source.name)
     elif args.output in (None, "-"):
-        raise DepProbeError(f"{args.input} is a folder: give an output folder with -o")
+        raise DepProbeError(f"{args.input} is a folder: give an output folder or a table with -o")
     else:
         with choose(is_corpus=True) as workers:
             parse_folder(Path(args.input), Path(args.output), job, workers)

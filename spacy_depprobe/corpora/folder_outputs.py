@@ -15,22 +15,22 @@ from .formats import FORMAT_OF_SUFFIX, FORMATS
 _REPLACED_SUFFIXES = (".txt", ".text", *(s for s, f in FORMAT_OF_SUFFIX.items() if f in FORMATS))
 
 
-def _output_name(file: Path, *, whole: bool) -> Path:
+def _output_name(file: Path, suffix: str, *, whole: bool) -> Path:
     name = file.stem if is_gzip_name(file) else file.name
     if not whole and plain_suffix(file) in _REPLACED_SUFFIXES:
         name = Path(name).stem
-    return file.with_name(name + ".conllu" + ".gz" * is_gzip_name(file))
+    return file.with_name(name + suffix + ".gz" * is_gzip_name(file))
 
 
-def output_names(inputs: list[Path]) -> list[Path]:
+def output_names(inputs: list[Path], suffix: str = ".conllu") -> list[Path]:
     """``a.txt.gz`` gives ``a.conllu.gz``. Files that would share a name keep their suffixes."""
-    names = [_output_name(file, whole=False) for file in inputs]
+    names = [_output_name(file, suffix, whole=False) for file in inputs]
     for _ in range(3):
         uses = Counter(str(name).casefold() for name in names)
         if not (shared := [n for n, name in enumerate(names) if uses[str(name).casefold()] > 1]):
             return names
         for index in shared:
-            names[index] = _output_name(inputs[index], whole=True)
+            names[index] = _output_name(inputs[index], suffix, whole=True)
     raise DepProbeError(f"Several files would be written to {names[shared[0]]}: rename one")
 
 

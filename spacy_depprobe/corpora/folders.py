@@ -1,5 +1,7 @@
 """Parsing every file of a folder into another, so that a second run does only what is left."""
 
+import gzip
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -12,13 +14,15 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from ..system.errors import DepProbeError, FileFault, logger
-from ..system.files import digest
-from ..system.outputs import Output, protect_inputs, require_place
+from ..system.files import digest, is_gzip_name
+from ..system.outputs import Output, protect_inputs, relative_to, require_place
 from ..system.progress import progress_bar
 from . import folder_outputs
+from .entries import as_line
 from .folder_outputs import GrowingFile
 from .inputs import Input, files_in
 from .parsing import Job, Parsed
+from .tables import write_table
 from .workers import Workers
 
 
@@ -108,16 +112,34 @@ class _Run:
                 folder_outputs.set_aside(output.receipt_file)
 
 
+def _entries(parts: dict[Path, Path]) -> Iterator[str]:
+    """Those that were written for each input, with its name."""
+    for file, part in parts.items():
+        with gzip.open(part) if is_gzip_name(part) else part.open("rb") as lines:
+            for entry in map(json.loads, lines):
+                entry["about"]["file"] = file.as_posix()
+                yield as_line(entry)
+
+
 def parse_folder(source: Path, target: Path, job: Job, workers: Workers) -> None:
-    """Every file that an earlier run did not finish. Bad files raise an error only at the end."""
+    """Every file that an earlier run did not finish. Bad files raise an error only at the end.
+
+    A table is joined from a hidden folder of each file's entries, which is resumed like any other.
+    """
     protect_inputs(target, [source])
-    require_place(target, is_folder=True)
+    require_place(target, is_folder=not job.for_table)
     if target.resolve().is_relative_to(source.resolve()):
         raise DepProbeError(f"{target} is inside the input, {source}: choose a folder outside it")
     if not (files := files_in(source)):
         raise DepProbeError(f"{source} has no files")
-    names = dict(zip(files, folder_outputs.output_names(files), strict=True))
-    state, run = target / ".depprobe", _Run(job, workers)
+    table, folder, suffix = None, target, ".conllu"
+    if job.for_table:
+        # Its input is the folder, whatever files that has.
+        of_source = digest(relative_to(source.resolve(), target.parent))
+        table, suffix = Output(target, [source / "*"], content=of_source).check(), ".entries"
+        folder = target.with_name(f".{target.name}.parts") / of_source
+    names = dict(zip(files, folder_outputs.output_names(files, suffix), strict=True))
+    state, run = folder / ".depprobe", _Run(job, workers)
     state.mkdir(parents=True, exist_ok=True)
     receipts = {file: state / f"{digest(name.as_posix())}.json" for file, name in names.items()}
     try:
@@ -125,8 +147,12 @@ def parse_folder(source: Path, target: Path, job: Job, workers: Workers) -> None
             folder_outputs.follow_renamed_folder(source, state, files)
             folder_outputs.set_aside_stale(source, state, receipts)
             for file, name in names.items():
-                run.plan(source / file, target / name, receipts[file], _id_prefix(name))
+                run.plan(source / file, folder / name, receipts[file], _id_prefix(name))
             run.parse()
+            bad = set(run.bad)
+            parts = {f: folder / name for f, name in names.items() if str(source / f) not in bad}
+            if table and parts:
+                write_table(_entries(parts), table)
     except Timeout:
         raise DepProbeError(f"Another run is writing to {target}") from None
     earlier = len(files) - run.parsed - len(run.bad)

@@ -5,7 +5,14 @@ from itertools import chain
 from pathlib import Path
 
 from ..system.errors import DepProbeError, logger
-from ..system.files import MAX_LINE_CHARACTERS, Lines, plain_suffix, read_lines, source_name
+from ..system.files import (
+    MAX_LINE_CHARACTERS,
+    Lines,
+    plain_suffix,
+    read_lines,
+    source_name,
+    without_ends,
+)
 from .records import header_delimiter, read_json_lines, read_table
 
 TEXT, CONLLU = "text", "conllu"
@@ -69,6 +76,7 @@ def _by_its_start(lines: Lines, source: str, field: str) -> tuple[str, Lines]:
     seen, size, number = [], 0, 1
     for number, line in lines:
         seen.append((number, line))
+        line = line.rstrip("\r\n")
         for name, start in _STARTS.items():
             if re.match(start, line.strip(" ")):
                 return name, chain(seen, lines)
@@ -78,12 +86,13 @@ def _by_its_start(lines: Lines, source: str, field: str) -> tuple[str, Lines]:
         size += len(line) + 100
         if (line.strip() and not line.startswith("#")) or size > MAX_LINE_CHARACTERS:
             break
-    return TEXT, _prose(chain(seen, lines), source, number)
+    return TEXT, _prose(without_ends(chain(seen, lines)), source, number)
 
 
 def open_format(path: str | Path, declared: str | None, field: str) -> tuple[str, Lines]:
-    """One of :data:`FORMATS`, and the file's lines."""
-    lines, name = read_lines(path), declared or FORMAT_OF_SUFFIX.get(plain_suffix(path))
+    """One of :data:`FORMATS`, and the file's lines. A table's keep their ends, for its cells."""
+    lines = read_lines(path, keep_ends=True)
+    name = declared or FORMAT_OF_SUFFIX.get(plain_suffix(path))
     if name is None:
         name, lines = _by_its_start(lines, source_name(path), field)
     if name not in FORMATS:
@@ -91,4 +100,4 @@ def open_format(path: str | Path, declared: str | None, field: str) -> tuple[str
             f"{source_name(path)} is {name}, which is not read: save it as plain text or CSV. "
             "To parse it as it is, give --format text"
         )
-    return name, lines
+    return name, lines if name in ("csv", "tsv") else without_ends(lines)

@@ -107,5 +107,7 @@ class Input:
             if isinstance(piece, ConlluPiece) or not all(is_gap(line) for _, line in piece.lines):
                 is_empty = False
                 yield piece
+            elif piece.records:  # A table has a row for each, even with no words.
+                yield piece
         if is_empty:
             raise DepProbeError(f"{self.name}, line 1: the file is empty of text")

@@ -3,9 +3,9 @@
 The cuts depend on the file alone, so the output does not depend on who parses which piece.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
 
 from ..parsing.text import Text, TextOptions
 from ..system.errors import DepProbeError, logger
@@ -28,11 +28,18 @@ _FULL_STOPS = tuple(".!?。！？؟।")
 
 @dataclass(frozen=True)
 class TextPiece(Text):
-    #: In a file of records, the name of the one that starts in each line.
-    documents: dict[int, str] = field(default_factory=dict)
+    #: How many characters of a file of text come before it, with one for each line's end.
+    start: int = 0
+    #: In a file of records, those whose lines it has.
+    records: Sequence[Record] = ()
+
+    @classmethod
+    def of_records(cls, source: str, records: Sequence[Record], options: TextOptions) -> Self:
+        lines = [line for record in records for line in record.lines()]
+        return cls(source, lines, options, records=records)
 
     def sentences(self, split: "Split", max_words: int, *, first_id: int = 1) -> Iterator[Sentence]:
-        names = dict(self.documents)
+        names = {record.line: record.name for record in self.records}
         for sentence in super().sentences(split, max_words, first_id=first_id):
             name = sentence.origin and names.pop(sentence.origin.lines[0], None)
             yield with_comment(sentence, f"newdoc id = {name}") if name else sentence
@@ -87,7 +94,7 @@ def text_of_conllu(sentences: Iterable[Sentence], *, by_line: bool) -> Lines:
 
 
 def text_pieces(lines: Lines, source: str, options: TextOptions) -> Iterator[TextPiece]:
-    held, size, goes_on = list[tuple[int, str]](), 0, False
+    held, start, size, goes_on = list[tuple[int, str]](), 0, 0, False
     for number, line in lines:
         if size >= PIECE_CHARACTERS:
             before = held[-1][1].rstrip()
@@ -100,21 +107,26 @@ def text_pieces(lines: Lines, source: str, options: TextOptions) -> Iterator[Tex
                         "of some lines. If each line is a sentence, give --sentence-per-line.",
                         source,
                     )
-                yield TextPiece(source, held, options, goes_on)
+                yield TextPiece(source, held, options, goes_on, start)
+                start += size
                 held, size, goes_on = [], 0, bool(before and line.strip())
         held.append((number, line))
         size += len(line) + 1
-    yield TextPiece(source, held, options, goes_on)
+    yield TextPiece(source, held, options, goes_on, start)
+
+
+def _size(record: Record) -> int:
+    """Its other fields take memory, but little work."""
+    return len(record.text) + 1 + len(str(record.fields)) // 10
 
 
 def record_pieces(
     records: Iterable[Record], source: str, options: TextOptions
 ) -> Iterator[TextPiece]:
     empty = 0
-    for some in chunked(records, words=PIECE_CHARACTERS, size=lambda r: len(r.text + r.id) + 1):
+    for some in chunked(records, words=PIECE_CHARACTERS, size=_size):
         empty += sum(not record.text.strip() for record in some)
-        lines = [line for record in some for line in record.lines()]
-        yield TextPiece(source, lines, options, documents={r.line: r.name for r in some})
+        yield TextPiece.of_records(source, some, options)
     if empty:
         message = "Records of %s whose %r is empty, with no parse: %d."
         logger.warning(message, source, options.field, empty)

@@ -4,8 +4,10 @@ import csv
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, repeat
+from typing import Any
 
 from ..system.errors import DepProbeError
 from ..system.files import MAX_LINE_CHARACTERS, Lines
@@ -21,16 +23,52 @@ _LINE_END = re.compile("\r\n?|\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+def whole_characters(text: str) -> str:
+    """A text that was cut short within an emoji ends in half of a surrogate pair."""
+    return _SURROGATE.sub("\ufffd", text)
+
+
+def as_text(value: object) -> str:
+    """A field's value, as JSON unless it is a string or null."""
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _on_one_line(value: object) -> str:
+    return " ".join(as_text(value).split())
+
+
 @dataclass(frozen=True)
 class Record:
     #: Where it starts in its file.
     line: int
+    #: Its place among the file's rows, from 0, as pandas numbers them.
+    index: int
     text: str
-    id: str = ""
+    #: All but the text.
+    fields: dict[str, Any]
+
+    def key(self, field: str) -> str | None:
+        """Its own spelling of a field's name."""
+        like = (name for name in self.fields if _plain(name) == _plain(field))
+        return field if field in self.fields else next(like, None)
+
+    def value(self, field: str) -> str:
+        return "" if (key := self.key(field)) is None else _on_one_line(self.fields[key])
 
     @property
     def name(self) -> str:
-        return " ".join(self.id.split()) or str(self.line)
+        return self.value(_ID_FIELD) or str(self.line)
+
+    def comments(self) -> list[str]:
+        """Its other fields, for CoNLL-U. The prefix keeps them apart from UD's own comments."""
+        id_field = self.key(_ID_FIELD)
+        return [
+            f"meta::{_on_one_line(name).replace('=', '_')} = {text}"
+            for name, value in self.fields.items()
+            if name != id_field and (text := _on_one_line(value))
+        ]
 
     def lines(self) -> list[tuple[int, str]]:
         """As if it were a file, with a blank line after it."""
@@ -43,14 +81,14 @@ def _no_such_field(where: str, field: str, fields: Sequence[str]) -> DepProbeErr
 
 
 def read_json_lines(lines: Lines, source: str, field: str) -> Iterator[Record]:
-    for number, line in (each for each in lines if each[1].strip()):
+    for index, (number, line) in enumerate(each for each in lines if each[1].strip()):
         where = f"{source}, line {number}"
         if line.lstrip().startswith("["):
             raise DepProbeError(
                 f"{where}: this is a JSON array; save it as JSON Lines, an object on each line"
             )
         try:
-            fields = json.loads(line)
+            fields = json.loads(line, parse_constant=lambda _: None)  # Python writes NaN.
         except (ValueError, RecursionError) as error:
             reason = getattr(error, "msg", error)
             raise DepProbeError(
@@ -60,11 +98,9 @@ def read_json_lines(lines: Lines, source: str, field: str) -> Iterator[Record]:
             raise DepProbeError(f'{where}: expected a JSON object, such as {{"{field}": "..."}}')
         if field not in fields:
             raise _no_such_field(where, field, list(fields))
-        text, name = ("" if fields.get(key) is None else fields[key] for key in (field, _ID_FIELD))
-        if not isinstance(text, str):
+        if not isinstance(text := fields.pop(field), str | None):
             raise DepProbeError(f"{where}: {field!r} is {json.dumps(text)[:40]}, not a string")
-        # A text that was cut short within an emoji ends in half of a surrogate pair.
-        yield Record(number, _SURROGATE.sub("\ufffd", text), str(name))
+        yield Record(number, index, whole_characters(text or ""), fields)
 
 
 def _plain(name: str) -> str:
@@ -83,14 +119,27 @@ def header_delimiter(line: str, field: str) -> str | None:
     return next(fitting, None)
 
 
-def table_rows(lines: Lines, source: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each with its first line, since a quoted cell may have several."""
+def _with_spaces(row: list[str], lines: list[str], delimiter: str) -> list[str]:
+    """With the spaces that its cells start with, unless those stand before a quoted cell."""
+    if not any(line.startswith(" ") or f"{delimiter} " in line for line in lines):
+        return row
+    with suppress(csv.Error):
+        spaced = next(csv.reader(lines, delimiter=delimiter))
+        if [cell.lstrip(" ") for cell in spaced] == [cell.lstrip(" ") for cell in row]:
+            return spaced
+    return row
+
+
+def table_rows(
+    lines: Lines, source: str, delimiter: str, *, keep_spaces: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """Each with its first line, since a quoted cell may have several. A blank one has no cells."""
     held: list[tuple[int, str]] = []
 
     def noted() -> Iterator[str]:
         for each in lines:
             held.append(each)
-            yield each[1] + "\n"
+            yield each[1] if each[1].endswith(("\r", "\n")) else each[1] + "\n"
 
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     reader = csv.reader(noted(), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -104,8 +153,11 @@ def table_rows(lines: Lines, source: str, delimiter: str) -> Iterator[tuple[int,
                     f"{source}, line {held[0][0]}: a cell that opens with a quotation mark does "
                     f'not close with one ({error}); within such a cell, write each as ""'
                 ) from None
-            row = held[0][1].split("\t")  # Only spreadsheets quote the cells of a TSV.
-        yield held[0][0], row
+            # Only spreadsheets quote the cells of a TSV.
+            row = held[0][1].rstrip("\r\n").split("\t")
+        if keep_spaces:
+            row = _with_spaces(row, [line for _, line in held], delimiter)
+        yield held[0][0], row if held[0][1].strip(" \r\n") else []
         held.clear()
 
 
@@ -117,10 +169,23 @@ def read_table(lines: Lines, source: str, field: str) -> Iterator[Record]:
     for place, (_, line) in enumerate(first):
         is_alone = _header(line, _NO_DELIMITER) == [_plain(field)]
         if delimiter := _NO_DELIMITER if is_alone else header_delimiter(line, field):
-            rows = table_rows(chain(first[place:], lines), source, delimiter)
+            # Offsets count a text's opening spaces, unless the header shows them to be layout.
+            keep = f"{delimiter} " not in line
+            rows = table_rows(chain(first[place:], lines), source, delimiter, keep_spaces=keep)
             return _records(rows, source, _plain(field))
     headers = [_header(first[0][1], delimiter) for delimiter in _DELIMITERS]
     raise _no_such_field(f"{source}, line 1", field, max(headers, key=len))
+
+
+def _field_names(header: Sequence[str]) -> list[str]:
+    """A column with no name, or with an earlier one's, gets its number."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(header, start=1):
+        name = cell.strip() or f"column_{number}"
+        while name in names:
+            name += f"_{number}"
+        names[name] = None
+    return list(names)
 
 
 def _records(rows: Iterator[tuple[int, list[str]]], source: str, field: str) -> Iterator[Record]:
@@ -130,12 +195,14 @@ def _records(rows: Iterator[tuple[int, list[str]]], source: str, field: str) -> 
         raise DepProbeError(f"{source}, line {number}: several columns are named {field!r}")
     while not names[-1]:
         names.pop()
-    for number, row in rows:
+    own_names = _field_names(header[: len(names)])
+    text_name = own_names[names.index(field)]
+    for index, (number, row) in enumerate(each for each in rows if each[1]):
         if any(map(str.strip, row[len(names) :])):
             raise DepProbeError(
                 f"{source}, line {number}: has more cells than the header has names; "
                 "a cell with the delimiter in it needs quotation marks around it"
             )
         if any(map(str.strip, row)):
-            cells = dict(zip(names, row, strict=False))
-            yield Record(number, cells.get(field, ""), cells.get(_ID_FIELD, ""))
+            cells = dict(zip(own_names, chain(row, repeat("")), strict=False))
+            yield Record(number, index, cells.pop(text_name), cells)

@@ -51,16 +51,21 @@ def plain_suffix(path: str | Path) -> str:
     return Path(Path(path).stem if is_gzip_name(path) else path).suffix.lower()
 
 
-def read_lines(path: str | Path) -> Lines:
+def read_lines(path: str | Path, *, keep_ends: bool = False) -> Lines:
     """The one way to read a user's text: UTF-8, gzipped or not. ``-`` is stdin."""
     name, is_stdin = source_name(path), str(path) == "-"
     with open(sys.stdin.fileno() if is_stdin else path, "rb", closefd=not is_stdin) as raw:
         data = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(_GZIP) else raw
-        text = io.TextIOWrapper(data, encoding="utf-8", errors="surrogateescape")
+        text = io.TextIOWrapper(data, encoding="utf-8", errors="surrogateescape", newline="")
+        lines = _checked(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 2), ""), name)
         try:
-            yield from _checked(iter(lambda: text.readline(MAX_LINE_CHARACTERS + 1), ""), name)
+            yield from lines if keep_ends else without_ends(lines)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise DepProbeError(f"{name} is a damaged gzip file: {error}") from None
+
+
+def without_ends(lines: Lines) -> Lines:
+    return ((number, line.rstrip("\r\n")) for number, line in lines)
 
 
 def _checked(lines: Iterable[str], name: str) -> Lines:
@@ -68,7 +73,7 @@ def _checked(lines: Iterable[str], name: str) -> Lines:
         if "\0" in line or (not line.isascii() and _UNDECODED_BYTE.search(line)):
             cause = " (it has a NUL, as UTF-16 and binary files do)" if "\0" in line else ""
             raise DepProbeError(f"{name}, line {number}: not UTF-8 text{cause}; save it as UTF-8")
-        if len(line := line.removesuffix("\n")) > MAX_LINE_CHARACTERS:
+        if len(line.rstrip("\r\n")) > MAX_LINE_CHARACTERS:
             raise too_large(f"{name}, line {number}", "the line")
         # Files that were joined have a byte-order mark at each joint.
         yield number, line.removeprefix("\ufeff")

@@ -16,7 +16,7 @@ _STAND_IN = "\N{WHITE SQUARE}"
 
 
 @lru_cache(maxsize=4096)
-def _in_ud_order(features: str) -> str:
+def in_ud_order(features: str) -> str:
     """UD sorts without regard to case, which puts Number before NumType; spaCy does not."""
     pairs = []
     for pair in features.split("|"):
@@ -35,7 +35,7 @@ def as_conllu(
     """
     parse = parse or sentence
     columns = [(parse if n in (HEAD, DEPREL) else sentence).column(n) for n in range(MISC + 1)]
-    columns[FEATS] = tuple(map(_in_ud_order, columns[FEATS]))
+    columns[FEATS] = tuple(map(in_ud_order, columns[FEATS]))
     if parse is not sentence and sentence.misc:
         columns[MISC] = without_stale(sentence, replace(sentence, tree=parse.tree))
     if confidence:

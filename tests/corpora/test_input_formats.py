@@ -19,9 +19,9 @@ JSON_LINES = "".join(json.dumps({"id": name, "text": text}) + "\n" for name, tex
 
 def documents(path, **options):
     return [
-        (name, "\n".join(text for line, text in piece.lines if line == number).strip())
+        (record.name, "\n".join(text for n, text in piece.lines if n == record.line).strip())
         for piece in Input(path, TextOptions(**options)).pieces()
-        for number, name in piece.documents.items()
+        for record in piece.records
     ]
 
 
