@@ -41,6 +41,12 @@ _EPOCHS = {SHIPPED: 4, TWIN: 1}
 _TRY_THE_ENCODER = ("am", "ar", "he", "ja", "th", "vi", "yue", "zh")
 #: Where only a dictionary tells a word with a clitic from an ordinary one.
 _WITH_DICTIONARY = ("ar", "es", "gl", "he", "it", "pl", "pt", "tr")
+#: Facts that are set after training. Lithuanian's older sentences have spaces inside tokens.
+_CORRECTIONS: dict[str, Facts] = {
+    "es": {"infinitives": ["ar", "er", "ir", "ír", "rse"]},
+    "it": {"infinitives": ["are", "ere", "ire", "rre", "rsi"]},
+    "lt": {"spaced": False},
+}
 #: Factors on the languages' shares of an epoch.
 _EMPHASIS = {"en": 1.6, "zh": 1.3, "ja": 1.3, "th": 0.8}
 
@@ -91,7 +97,10 @@ def build_segmenter(name: str, release: Release, precision: str, work: Path) -> 
 
 def ship_segmenter(work: Path) -> None:
     name = f"{SHIPPED}{weights.SUFFIX}"
-    save_weights(load_weights(work / name, _SETTINGS), weights.FOLDER / name, compact=True)
+    model = load_weights(work / name, _SETTINGS)
+    for code, facts in _CORRECTIONS.items():
+        model.head.spec.survey["languages"][code] |= facts
+    save_weights(model, weights.FOLDER / name, compact=True)
 
 
 def main() -> None:

@@ -29,11 +29,18 @@ _WHOLE = {
         r"[/\\]",
         rf"(?<![^\s\"'`(\[])(?:(?:[.~]{{1,2}}|/{_NAME})(?:/\.?{_NAME})+|[A-Z]:(?:\\{_NAME})+)(?<![.-])",
     ),
+    # The one common French noun that is spelt as a verb with its pronoun.
+    "rendez-vous": ("z-vous", r"(?<!vous )\b[Rr]endez-vous\b(?! compte)"),
 }
 _PATTERNS = {name: tuple(map(regex.compile, pair)) for name, pair in _WHOLE.items()}
 #: Unlike other full stops, it is used for nothing else.
 _IDEOGRAPHIC_STOP = "ideographic stop"
 _BEFORE_LETTER = regex.compile(r"。(?= ?[\p{L}\p{N}])")
+#: For an unknown language: with no capitals to go by, only a short word is an abbreviation.
+CASELESS_STOP = "caseless stop"
+_BETWEEN_CASELESS = regex.compile(
+    r"(?<=[\p{Lo}\p{M}\p{Georgian}]{4})\p{Sentence_Terminal}(?= [\p{Lo}\p{Georgian}])"
+)
 #: Fewer exceptions than this are slips. For the stop they must also be fewer than a share.
 _SLIPS, _STRAY_STOPS = 10, 0.01
 
@@ -47,8 +54,9 @@ def whole_tokens(text: str, rules: Collection[str]) -> Iterator[tuple[int, int]]
 
 def sure_stops(text: str, rules: Collection[str]) -> list[int]:
     """Offsets at which a sentence ends."""
-    applies = _IDEOGRAPHIC_STOP in rules and "。" in text
-    return [found.end() for found in _BEFORE_LETTER.finditer(text)] if applies else []
+    patterns = [_BEFORE_LETTER] * (_IDEOGRAPHIC_STOP in rules and "。" in text)
+    patterns += [_BETWEEN_CASELESS] * (CASELESS_STOP in rules and not text.isascii())
+    return [found.end() for pattern in patterns for found in pattern.finditer(text)]
 
 
 def survey_rules(passages: Sequence[Passage], known: Collection[str] | None) -> list[str]:

@@ -43,6 +43,8 @@ _PAUSE = regex.compile(r"[.,;:!?)]+(?!\S)")
 _SAME_MARKS = regex.compile(r"([.!?-])\1{2,}")
 #: Not Dutch's opening quotation mark of two commas, nor a winking face.
 _COMMA = regex.compile(r" ?[,;،؛，；、](?![,()DP-])")
+#: The Japanese particles that join a quotation to the verb that reports it.
+_QUOTING = regex.compile(r"(?<=[」』])(?:と(?!ころ|ても)|って)")
 _WORD_BEFORE_STOP = regex.compile(r"(?<![\w.'’-])(\p{L}+)\.\Z", regex.REVERSE)
 _NEXT_WORD = regex.compile(r" ?(\w+)")
 _UNLIKELY, _CERTAIN = 0.15, 0.9999
@@ -143,6 +145,8 @@ def _drop_false_stops(text: str, ends: _Ends, stops: _Stops, abbreviations: Abbr
         if comma := _COMMA.match(text, offset):
             # After a word, it was the comma that ended the sentence. After "Why?", nothing did.
             stops[comma.end()] += stops[offset] * text[offset - 1].isalpha()
+            stops[offset] = 0
+        elif _QUOTING.match(text, offset):
             stops[offset] = 0
         elif abbreviations.continue_sentence(text, offset, stops[offset]):
             stops[offset], ends[offset] = 0, True

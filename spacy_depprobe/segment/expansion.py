@@ -71,6 +71,7 @@ class Expander:
         }
         self._settled = set(facts.get("settled", ()))
         self._dictionary = dictionary_of(facts["dictionary"]) if facts.get("dictionary") else None
+        self._infinitives = tuple(facts.get("infinitives", ()))
         self._drops_accents = bool(_recurring(True for x in splits.values() for w in x if w[4:]))
         self._whole = set(facts["whole"])
         self._stems = Counter(s for seen in self._seen.values() for s in {r.stem for r in seen})
@@ -109,7 +110,7 @@ class Expander:
         own_stems = {reading.stem for reading in found}
         spelt = in_sounds(form) if self._by_sounds else form
         if " " not in form and "/" not in form:
-            found += self._new_readings(spelt)
+            found += (new for new in self._new_readings(spelt) if self._may_be_verb(form, new))
         if not found:
             return []
         distinct = {reading.words: reading for reading in reversed(found)}
@@ -134,6 +135,13 @@ class Expander:
                     yield _joined(front, stem, back, self._by_sounds)
                     if self._drops_accents and (bare := stem.translate(_UNSTRESSED)) != stem:
                         yield _joined(front, bare, back, self._by_sounds)
+
+    def _may_be_verb(self, form: str, reading: Reading) -> bool:
+        """Where only verbs take clitics, a word that is listed as something else has none."""
+        if not self._infinitives or reading.words[0].endswith(self._infinitives):
+            return True
+        lemma = self._lemma(form)
+        return lemma is None or lemma.endswith(self._infinitives)
 
     def _lemma(self, word: str) -> str | None:
         return self._dictionary.lemma(word) if self._dictionary else None

@@ -7,7 +7,7 @@ the network reads the encoder. ``rules`` names those of ``conventions`` that the
 ``expansion`` the rest.
 
 Some facts are not in a treebank, and are kept if they were given: ``abbreviations``, the words of a
-``lexicon``, and the code of a ``dictionary``.
+``lexicon``, the code of a ``dictionary``, and the endings of its ``infinitives``.
 """
 
 from collections import Counter
@@ -16,13 +16,13 @@ from collections.abc import Iterable, Sequence
 from ..treebank.characters import CLASS_OF
 from ..treebank.languages import Facts
 from .candidates import scripts_within
-from .conventions import survey_rules
+from .conventions import CASELESS_STOP, survey_rules
 from .expansion import survey_expansions
 from .passage import Passage
 
 #: Less than this is taken for typing errors: of letters split apart, and of tokens with a space.
 _SPLIT_SHARE, _SPACED_SHARE = 0.005, 0.0003
-_GIVEN = ("abbreviations", "lexicon", "dictionary")
+_GIVEN = ("abbreviations", "lexicon", "dictionary", "infinitives")
 
 
 def survey_language(passages: Sequence[Passage], known: Facts) -> Facts:
@@ -52,4 +52,5 @@ def general_facts(languages: Iterable[Facts]) -> Facts:
     votes = Counter[str]()
     for facts in languages:
         votes.update({each: 1 if each in facts["splits"] else -1 for each in facts["scripts"]})
-    return {"number": 0, **survey_language([], {"splits": +votes})}
+    general = survey_language([], {"splits": +votes})
+    return {"number": 0, **general, "rules": [*general["rules"], CASELESS_STOP]}

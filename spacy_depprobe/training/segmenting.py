@@ -20,7 +20,7 @@ _SCORES = ("tokens", "sentences", "words")
 #: than so many characters; that copy is seen as often as the plain ones together.
 _COPIES, _ENCODED_CHARACTERS = 3, 400_000
 #: The encoder pays if it adds this to the F1 of words, with that of sentences at a small weight.
-_WORTH_IT, _SENTENCE_WEIGHT = 0.7, 0.06
+_WORTH_IT, _SENTENCE_WEIGHT = 0.5, 0.06
 #: Where nothing marks a sentence's end, few ends are likelier than not, and sentences run on.
 #: Below this F1, their odds are multiplied by a factor if that adds so much to it.
 _UNMARKED, _STOP_ODDS, _CLEAR_GAIN = 70, 2.5, 2

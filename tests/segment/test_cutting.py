@@ -1,7 +1,7 @@
 import numpy
 import pytest
 
-from spacy_depprobe.segment.conventions import survey_rules
+from spacy_depprobe.segment.conventions import CASELESS_STOP, survey_rules
 from spacy_depprobe.segment.cutting import Abbreviations, cut
 from spacy_depprobe.segment.expansion import Expander, survey_expansions
 from spacy_depprobe.segment.passage import Passage
@@ -67,6 +67,16 @@ def test_a_whole_token_leaves_the_mark_after_it():
 def test_an_ideographic_stop_ends_a_sentence_unless_a_quote_goes_on():
     assert cut_with("うん。「いや。」と言う。", 1.0)[1] == ["うん。「いや。」と言う。"]
     assert cut_with("うん。そう。行く", 1.0)[1] == ["うん。", "そう。", "行く"]
+
+
+def test_a_japanese_quotation_stays_with_the_verb_that_reports_it():
+    sentences = ["「いや。」と言う。", "「そう。」", "ところが来ない。"]
+    assert cut_with("".join(sentences), 1.0, "。")[1] == sentences
+
+
+def test_in_an_unknown_script_a_stop_ends_a_sentence_unless_its_word_is_short():
+    sentences = ["ᚠᚢ. ᚦᚨᚱᚲᚷ.", "ᚹᚺᚾᛁ?", "ᛃᛇ"]
+    assert cut_with(" ".join(sentences), 1.0, rules=[CASELESS_STOP])[1] == sentences
 
 
 def test_a_rule_is_dropped_for_a_treebank_that_does_otherwise():
@@ -141,6 +151,8 @@ def test_a_reading_says_what_the_dictionary_knows():
     ]
     facts = survey_expansions(passages, {}) | {"dictionary": "es"}
     assert listed("ayudarme") == listed("traerme") != listed("enorme")
+    of_verbs = Expander(facts | {"infinitives": ["ar", "er"]})
+    assert [len(of_verbs.readings(form)) for form in ("traerme", "enorme")] == [2, 0]
 
 
 def test_a_common_word_that_was_never_split_is_in_no_doubt():

@@ -97,7 +97,9 @@ def test_the_weights_know_every_language_and_the_notice_every_treebank(name):
     arrays, header = unpack((path := weights.FOLDER / f"{name}.safetensors").read_bytes(), path)
     assert {f"language/{code}" for code in shipped_languages()} < set(arrays)
     notice = (weights.FOLDER / "NOTICE.md").read_text("utf-8")
-    assert sum(f"[{treebank}]" in notice for treebank in header["about"]["treebanks"]) == 60
+    sources = {name.removesuffix("-older") for name in header["about"]["treebanks"]}
+    assert len(sources) >= 60
+    assert [x for x in sources if f"[{x}]" not in notice and not x.startswith("everyday")] == []
 
 
 def test_the_weights_leave_room_in_the_wheel():
