@@ -104,10 +104,11 @@ def _train_both_ways(layer: nn.LSTM, values: Tensor, sizes: Ints) -> Tensor:
 
 
 class BiLstm(nn.Module):
-    """With no layers it is the identity."""
+    """With no layers it is the identity. If ``residual``, each later layer adds to its input."""
 
-    def __init__(self, inputs: int, *, width: int, layers: int) -> None:
+    def __init__(self, inputs: int, *, width: int, layers: int, residual: bool = False) -> None:
         super().__init__()
+        self.residual = residual
         self.width = 2 * width if layers else inputs
         self.layers = nn.ModuleList(
             nn.LSTM(2 * width if index else inputs, width, bidirectional=True)
@@ -121,10 +122,11 @@ class BiLstm(nn.Module):
         by_step = numpy.lexsort((-numpy.repeat(lengths, lengths), step))
         sizes = numpy.bincount(step)
         values = values.index_select(0, to_tensor(by_step, values.device))
-        for layer in self.layers:
+        for index, layer in enumerate(self.layers):
             assert isinstance(layer, nn.LSTM)
             if self.training and values.is_cpu:
-                values = drop(_train_both_ways(layer, values, sizes))
+                states = drop(_train_both_ways(layer, values, sizes))
             else:
-                values = drop(layer(PackedSequence(values, to_tensor(sizes, CPU)))[0].data)
+                states = drop(layer(PackedSequence(values, to_tensor(sizes, CPU)))[0].data)
+            values = values + states if self.residual and index else states
         return values.index_select(0, to_tensor(by_step.argsort(), values.device))

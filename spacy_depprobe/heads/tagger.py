@@ -38,7 +38,12 @@ class WordScorer(NeuralHead):
         self.languages = nn.Parameter(torch.zeros(survey["language_count"], inputs))
         # Stored weights give this layer the name of one of a head's methods.
         self._modules["project"] = nn.Linear(width, read) if read < width else nn.Identity()
-        self.lstm = BiLstm(inputs, width=options["lstm_width"], layers=options["lstm_layers"])
+        self.lstm = BiLstm(
+            inputs,
+            width=options["lstm_width"],
+            layers=options["lstm_layers"],
+            residual=options.get("residual", False),  # Weights of format 2 do not name it.
+        )
         self.tag_view = nn.Linear(self.lstm.width + inputs, options["hidden_width"])
         self.tags = nn.Linear(options["hidden_width"], len(survey["tags"]))
         self.features = nn.Linear(options["hidden_width"], max(1, len(survey["features"])))

@@ -37,7 +37,7 @@ def check_settings(
         asked |= {name: getattr(settings, name) for name in ("layers", "pooling", "tokenisation")}
     trained = {**(vars(record) if record else {}), **vars(spec), **spec.options}
     for name, value in asked.items():
-        if value is not None and value != trained[name]:
+        if value is not None and value != trained.get(name, value):
             raise mismatch(f"{name} = {json.dumps(value)}", spec, record, source=source)
 
 

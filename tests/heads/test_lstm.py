@@ -48,3 +48,11 @@ def test_dropout_drops_its_share_and_keeps_the_mean():
     dropped = network.drop(torch.ones(9999, 5))
     assert (dropped == 0).float().mean(dim=0).tolist() == pytest.approx([0.3] * 5, abs=0.02)
     assert dropped.max() == pytest.approx(1 / 0.7)
+
+
+def test_a_residual_layer_adds_its_states_to_those_below():
+    torch.manual_seed(0)
+    lstm, values = BiLstm(7, width=5, layers=2, residual=True).eval(), torch.randn(4, 7)
+    below = lstm.layers[0](values)[0]
+    expected = below + lstm.layers[1](below)[0]
+    torch.testing.assert_close(lstm(values, numpy.array([4]), KEEP), expected)
