@@ -1,6 +1,6 @@
 """Universal Dependencies in spaCy, from a frozen transformer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from os import PathLike, fspath
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,8 @@ from .system.version import __version__ as __version__
 if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc, Span
+
+    from .pipeline.mixed_records import ParsedRecord, TextOrRecord
 
 
 def load(
@@ -37,6 +39,32 @@ def load(
     if own_lemmas:
         add_lexicon(models_of(nlp), own_lemmas)
     return nlp
+
+
+def parse_records(
+    records: "Iterable[TextOrRecord]",
+    *,
+    field: str = "text",
+    lang_field: str | None = None,
+    fast: bool = False,
+    batch_size: int = 1000,
+    **settings: object,
+) -> Iterator["ParsedRecord"]:
+    """Each text or dictionary with its language and its Doc, in order, a batch at a time.
+
+    The language is the one that ``lang_field`` names, or else is told from the text. A record that
+    is too short to tell gets the commonest among the first 500. ``settings`` are a component's.
+    """
+    from .model.finding import find_detected_language
+    from .pipeline.mixed_records import parse_mixed
+    from .pipeline.opening import open_pipeline
+
+    def open_language(code: str) -> "Language":
+        return open_pipeline(find_detected_language(code, fast=fast), settings)
+
+    return parse_mixed(
+        records, open_language, field=field, lang_field=lang_field, batch_size=batch_size
+    )
 
 
 def to_conllu(doc: "Doc | Span", *, first_id: int = 1) -> str:

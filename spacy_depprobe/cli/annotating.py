@@ -38,8 +38,9 @@ def select(args: Arguments) -> None:
     # The first round of annotation may start from an empty treebank.
     filled = (file for file in excluded if any(line.strip() for _, line in read_lines(file)))
     exclude = [sentence for file in filled for sentence in read_conllu(file)]
-    job.announce_languages([source])
-    parser = job.open_parser(job.language_of(source))
+    language = job.language_of(source)
+    job.announce_languages([(source, language)])
+    parser = job.open_parser(language)
     from ..annotation import sentences_to_correct
 
     chosen = sentences_to_correct(

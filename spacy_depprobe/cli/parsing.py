@@ -37,7 +37,7 @@ _NO_PART_IN_A_PARSE = ("input", "output", "jobs", "scheduler", "run", "command_l
 
 
 def _open_parser(args: Arguments, language: str) -> "TextParser":
-    from ..model.finding import find_language, find_model
+    from ..model.finding import find_detected_language, find_language, find_model
     from ..pipeline.opening import open_pipeline, parser_alone
     from ..pipeline.text_parser import spacy_split, text_parser
 
@@ -50,7 +50,8 @@ def _open_parser(args: Arguments, language: str) -> "TextParser":
         overrides |= given(args, "weights")
         return text_parser(parser_alone(name, language, overrides))
     if not args.model:
-        found = find_language(language, fast=args.fast)
+        find = find_language if language == args.lang else find_detected_language
+        found = find(language, fast=args.fast)
         return text_parser(open_pipeline(found, overrides))
     found = find_model(args.model)
     parser = text_parser(open_pipeline(found, overrides))
@@ -88,6 +89,9 @@ def job_for(args: Arguments) -> "Job":
 
     if args.raw and args.keep:
         raise DepProbeError("Give --keep or --raw, which drops the file's annotation, not both")
+    language_field = getattr(args, "lang_field", None)
+    if language_field and args.model:
+        raise DepProbeError("Give --lang-field or --model, which has its own language, not both")
     # It is read once, here, and goes to the workers with their tasks.
     lexicon = b"" if args.lexicon is None else read_lexicon(args.lexicon).to_bytes()
     outlasts = Path(args.input).is_dir() or given(args, "scheduler")
@@ -97,6 +101,7 @@ def job_for(args: Arguments) -> "Job":
         settings=_settings(args, lexicon) if outlasts else "",
         # A model has its own language.
         language=args.lang or ("" if args.model else None),
+        language_field=language_field,
         options=text_options(args),
         tags=args.tag,
         keep=args.keep,
@@ -112,9 +117,10 @@ def open_files(
     from ..corpora.inputs import Input
 
     source = Input(args.input, job.options)
-    if args.field and source.format not in RECORD_READERS:
+    if (args.field or job.language_field) and source.format not in RECORD_READERS:
+        option = "--field" if args.field else "--lang-field"
         raise DepProbeError(
-            f"--field is for JSON Lines, CSV and TSV, and {source.name} is read as "
+            f"{option} is for JSON Lines, CSV and TSV, and {source.name} is read as "
             f"{source.format}; if that is wrong, give --format"
         )
     if args.output in (None, "-"):
@@ -154,8 +160,8 @@ def parse(args: Arguments) -> None:
 
     An output in .csv, .tsv, .jsonl or .parquet gets a row for each word.
     Text gets every column that the model has. In CoNLL-U input only the trees change.
-    With no --lang or model, each file's language is told from its text. A folder, or a file of
-    records, is parsed on all cores; run again, a folder is resumed.
+    With no --lang or model, each file's or record's language is told from its text. A folder, or a
+    file of records, is parsed on all cores; run again, a folder is resumed.
     """
     from ..corpora.folders import parse_folder
     from ..corpora.parsing import parse_file
@@ -163,15 +169,19 @@ def parse(args: Arguments) -> None:
 
     job = job_for(args)
     choose = partial(choose_workers, args.jobs, args.scheduler, on_gpu=args.gpu_id >= 0)
+    # A corpus may have several languages.
+    for_corpus = replace(job, notes_language=job.language is None or bool(job.language_field))
     if not Path(args.input).is_dir():
         source, output = open_files(args, job)
-        with choose(is_corpus=source.format in RECORD_READERS) as workers:
-            write(parse_file(source, job, workers), output, source.name)
+        is_corpus = source.format in RECORD_READERS
+        with choose(is_corpus=is_corpus) as workers:
+            pieces = parse_file(source, for_corpus if is_corpus else job, workers)
+            write(pieces, output, source.name)
     elif args.output in (None, "-"):
         raise DepProbeError(f"{args.input} is a folder: give an output folder or a table with -o")
     else:
         with choose(is_corpus=True) as workers:
-            parse_folder(Path(args.input), Path(args.output), job, workers)
+            parse_folder(Path(args.input), Path(args.output), for_corpus, workers)
 
 
 def convert(args: Arguments) -> None:
@@ -206,6 +216,7 @@ def add_commands(commands: Commands) -> None:
     command = add_command(commands, "parse", parse)
     command.option("input", "INPUT", "a file, a folder, or - for stdin")
     add_parsing_options(command)
+    command.option("--lang-field", "NAME", "in JSON Lines or CSV, which names a record's language")
     add = command.add_mutually_exclusive_group().add_argument
     jobs = "processes of one thread each (default for a folder: one for each core)"
     add("-j", "--jobs", type=count, metavar="N", help=jobs)

@@ -21,7 +21,7 @@ from . import folder_outputs
 from .entries import as_line
 from .folder_outputs import GrowingFile
 from .inputs import Input, files_in
-from .parsing import Job, Parsed
+from .parsing import Job, Languages, Parsed
 from .tables import write_table
 from .workers import Workers
 
@@ -29,7 +29,7 @@ from .workers import Workers
 @dataclass(frozen=True, eq=False)
 class _File:
     source: Input
-    language: str
+    language: Languages
     #: Starts each ``sent_id``, so that no two in the corpus are the same.
     prefix: str
     written: GrowingFile
@@ -63,14 +63,14 @@ class _Run:
                 raise DepProbeError(f"{path} is not a regular file")
             if not output.is_finished:
                 written, source = GrowingFile(output.check()), Input(path, self._job.options)
-                self._files.append(_File(source, self._job.language_of(source), prefix, written))
+                self._files.append(_File(source, self._job.languages_of(source), prefix, written))
         except (DepProbeError, OSError) as error:
             self._fail(str(path), error, output)
 
     def parse(self) -> None:
-        self._job.announce_languages(file.source for file in self._files)
-        # A worker holds one language's parser at a time.
-        self._files.sort(key=lambda file: file.language)
+        self._job.announce_languages((file.source, file.language) for file in self._files)
+        # A worker holds only a few languages' parsers at a time.
+        self._files.sort(key=lambda file: file.language if isinstance(file.language, str) else "")
         started = ((file, wait) for file in self._files for wait in self._start(file))
         with progress_bar("Parsing", total=len(self._files), unit="file") as bar:
             for file, pieces in groupby(self._workers.ahead_of(started), key=lambda each: each[0]):

@@ -16,8 +16,18 @@ from ..treebank.reader import split_conllu
 from ..treebank.sentence import Sentence
 from ..weights.languages import language_of_file
 from .formats import CONLLU, RECORD_READERS, open_format
-from .languages import language_of_lines
-from .pieces import ConlluPiece, Piece, conllu_pieces, record_pieces, text_of_conllu, text_pieces
+from .languages import drawn, language_of_lines
+from .pieces import (
+    ConlluPiece,
+    Piece,
+    TextPiece,
+    conllu_pieces,
+    record_pieces,
+    text_of_conllu,
+    text_pieces,
+)
+from .record_languages import LONGEST_TEXT, SAMPLE_RECORDS, RecordLanguages
+from .records import Record
 
 if TYPE_CHECKING:
     from ..parsing.splitting import Split
@@ -71,6 +81,17 @@ class Input:
         """From a name such as UD's files have, or else from the text."""
         lines = (line for piece in self.preview() for line in piece.lines)
         return language_of_file(self.path) or language_of_lines(lines, self.name)
+
+    def _records(self) -> Iterator[Record]:
+        pieces = (piece for piece in self.preview() if isinstance(piece, TextPiece))
+        return (record for piece in pieces for record in piece.records)
+
+    def record_languages(self, field: str | None, given: str | None) -> RecordLanguages:
+        """A record's ``field`` may name its language. ``given`` is for those that name none."""
+        if field and all(record.key(field) is None for record in self._records()):
+            raise DepProbeError(f"No record of {self.name} has {field!r}, the --lang-field")
+        rows = ((r.text[:LONGEST_TEXT], r.value(field) if field else "") for r in self._records())
+        return RecordLanguages.of_sample(drawn(rows, SAMPLE_RECORDS), self.name, given)
 
     def count_pieces(self) -> int | None:
         """Unknown for a stream. This raises any fault that can be found without a parser."""

@@ -6,13 +6,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
+from typing import TypeVar
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from ..system.errors import DepProbeError, logger
 from ..weights.languages import shipped_code, shipped_languages
 
-_SURE = 0.7
+Item = TypeVar("Item")
+SURE = 0.7
 #: A few English words may score under another language. They count at this share of its chance.
 _ENGLISH_SHARE = 0.3
 #: Varieties that the detector takes a shipped language for.
@@ -20,12 +22,12 @@ _VARIETIES = {"ary": "ar", "arz": "ar", "hbo": "he", "wuu": "zh"}
 #: Its answers for Western Armenian, Serbian in Latin letters, Wolof, Sindhi, and no language.
 _NEVER_SURE = {"hy", "bs", "hr", "fuv", "om", "so", "ps", "zxx"}
 _MANX, _NAIJA = r"\b(?:ayns|echey|ooilley|[tv]['’]eh)\b", r"\b(?:dey|wetin)\b"
-_SINDHI = "[ٻڄڃڇڌڍڏڦڱڳڻٺٽٿ۽۾]"
+SINDHI = "[ٻڄڃڇڌڍڏڦڱڳڻٺٽٿ۽۾]"
 #: For its other answers that may hide a shipped language, the signs of that one.
 _SIGNS_OF_ANOTHER = {
     "en": f"{_MANX}|{_NAIJA}",
     **dict.fromkeys(("cy", "fy", "pcm"), _MANX),
-    **dict.fromkeys(("ar", "fa", "ur"), _SINDHI),
+    **dict.fromkeys(("ar", "fa", "ur"), SINDHI),
 }
 #: A file is told from a sample of so many passages, each a line or so many characters of one.
 _PASSAGES, _LONGEST_PASSAGE = 200, 300
@@ -40,14 +42,25 @@ def _identifier() -> LanguageIdentifier:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
-def detect_language(text: str) -> str | None:
-    """A language's code, or None if the text is too short or may be in one that cannot be told."""
+@cache
+def known_languages() -> frozenset[str]:
+    """The detector's codes, less the one for no language."""
+    return frozenset(_identifier().nb_classes) - {"zxx"}
+
+
+def chances_of(text: str) -> dict[str, float]:
     chances: dict[str, float] = {}
     for code, chance in _identifier().rank(text):
         code = _VARIETIES.get(code, code)
         chances[code] = chances.get(code, 0) + chance
+    return chances
+
+
+def detect_language(text: str) -> str | None:
+    """A language's code, or None if the text is too short or may be in one that cannot be told."""
+    chances = chances_of(text)
     best = max(chances, key=chances.__getitem__)
-    if chances[best] < _SURE:
+    if chances[best] < SURE:
         is_plain = all(each.isascii() for each in text if each.isalpha())
         if not is_plain or chances["en"] < _ENGLISH_SHARE * chances[best]:
             return None
@@ -62,15 +75,19 @@ def language_name(code: str) -> str:
     return f"{shipped_languages()[code].name} ({code})" if code in shipped_languages() else code
 
 
+def drawn(items: Iterable[Item], count: int) -> list[Item]:
+    """Some from all through a file, and always the same ones."""
+    draws = random.Random(0)
+    return heapq.nsmallest(count, items, key=lambda _: draws.random())
+
+
 def _sample(lines: Iterable[tuple[int, str]]) -> list[tuple[int, str]]:
-    """Passages from all through a file, and always the same ones."""
     passages = (
         (number, line[start : start + _LONGEST_PASSAGE])
         for number, line in lines
         for start in range(0, len(line.rstrip()), _LONGEST_PASSAGE)
     )
-    draws = random.Random(0)
-    return sorted(heapq.nsmallest(_PASSAGES, passages, key=lambda _: draws.random()))
+    return sorted(drawn(passages, _PASSAGES))
 
 
 def language_of_lines(lines: Iterable[tuple[int, str]], source: str) -> str:

@@ -1,5 +1,6 @@
 """Running tasks in this process, in others or on a Dask cluster, with their results in order."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -24,14 +25,28 @@ if TYPE_CHECKING:
     from ..parsing.parser import TextParser
 
 Item = TypeVar("Item")
+Key = TypeVar("Key")
 Result = TypeVar("Result")
-#: What a worker keeps from one task to the next: its parser. Each task is given it.
-Kept = dict[object, "TextParser"]
+#: What a worker keeps from one task to the next: its parsers. Each task is given them.
+Kept = dict[Any, "TextParser"]
 Task = Callable[[Kept], Result]
 _BYTES_FOR_A_JOB = 2 * 10**9
 #: Tasks handed out for each worker, so that none waits while a slow one holds up the results.
 _AHEAD = 4
 _LEAST_CLUSTER = 8
+#: Languages share their encoder, but each has about 100 MB of its own.
+_MOST_LANGUAGES = 6
+
+
+def kept_open(kept: dict[Key, Item], key: Key, open_one: Callable[[Key], Item]) -> Item:
+    """The pipeline for a key. To make room, the one that was used longest ago is closed."""
+    if (found := kept.pop(key, None)) is None:
+        if len(kept) >= _MOST_LANGUAGES:
+            kept.pop(next(iter(kept)), None)
+            gc.collect()  # A pipeline and its components refer to each other.
+        found = open_one(key)
+    kept[key] = found
+    return found
 
 
 @dataclass(frozen=True)

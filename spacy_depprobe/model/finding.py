@@ -114,6 +114,14 @@ def find_language(language: str, *, fast: bool = False) -> FoundModel:
     )
 
 
+def find_detected_language(language: str, *, fast: bool = False) -> FoundModel:
+    """One that the user did not choose stops no run for want of a fast pipeline."""
+    if fast and language_code(language) not in shipped_languages():
+        logger.warning("No fast pipeline is shipped for %r: the general one is used.", language)
+        return find_language(language)
+    return find_language(language, fast=fast)
+
+
 def find_weights(weights: str, *, head: str, language: str) -> FoundModel:
     """What a component's ``weights`` setting names. ``auto`` is the best that is shipped."""
     if weights != AUTO:

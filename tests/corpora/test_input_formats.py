@@ -131,7 +131,8 @@ def test_select_reads_records_and_takes_an_empty_exclude_file(cli, model, tmp_pa
     options = ("--field", "body", "--words", 5, "--exclude", tmp_path / "done.conllu")
     cli("select", tmp_path / "in.jsonl", "-m", model, *options, "-o", tmp_path / "out")
     [sentence] = read_conllu(tmp_path / "out")
-    assert sentence.comments == {"sent_id": "1", "text": "The baker opens the shop early."}
+    assert sentence.comments["text"] == "The baker opens the shop early."
+    assert "newdoc id" not in sentence.comments
 
 
 def test_distill_reads_records(cli, model, tmp_path):

@@ -1,0 +1,101 @@
+"""Each record's own language: the one that it names, or its text's, or else its file's."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import regex
+
+from ..system.errors import DepProbeError, logger
+from ..weights.languages import shipped_code, shipped_languages
+from .languages import SINDHI, SURE, chances_of, detect_language, known_languages, language_name
+
+#: A file's languages are judged from so many records, and a record's from so many characters.
+SAMPLE_RECORDS, LONGEST_TEXT = 500, 2000
+#: Added to a language's share of the file. One with no pipeline needs far more evidence.
+_WEIGHT_IF_SHIPPED, _WEIGHT_OTHERWISE = 0.05, 0.002
+#: With so many bytes of letters, about six words, even a doubtful guess beats the file's.
+_ENOUGH_BYTES = 32
+#: The shipped languages that the detector gives another's name, and those that it confuses.
+_TAKEN_FOR = {"bs": "hr", "fuv": "wo"}
+_DOUBTFUL = {"hr", "hy", "sd", "sr", "wo"}
+_ADDRESS = re.compile(r"(?<!\S)\S*(?:://|www\.|\w@\w)\S*")
+_NO_LETTER = regex.compile(r"[^\p{L}\p{M}]+")
+
+
+@lru_cache(maxsize=1024)
+def _code_of(name: str) -> str | None:
+    """Values such as ``n/a`` and ``und`` name no language."""
+    with suppress(DepProbeError):
+        if code := shipped_code(name):
+            return code
+    code = re.split("[-_]", name.strip().lower())[0]
+    return code if code in known_languages() else None
+
+
+def _rules_out(text: str, code: str) -> bool:
+    """Whether it has no Latin letter, though the language is written in them."""
+    language = shipped_languages().get(code)
+    return bool(language and language.scripts == "Latn" and not regex.search(r"\p{Latin}", text))
+
+
+def _guess(text: str, shares: dict[str, float], usual: str = "") -> str | None:
+    """None if the text is too short to tell, and may well be in the ``usual`` language."""
+    text = _ADDRESS.sub("", text[:LONGEST_TEXT])
+    if not (size := len(_NO_LETTER.sub("", text).encode())):
+        return None
+    taken_for = _TAKEN_FOR | ({"ps": "sd"} if re.search(SINDHI, text) else {})
+    weights: dict[str, float] = {}
+    # The detector has seen few capitals.
+    for answer, chance in chances_of(text.lower() if text.isupper() else text).items():
+        code = taken_for.get(answer) or _code_of(answer) or ""
+        least = _WEIGHT_IF_SHIPPED if code in shipped_languages() else _WEIGHT_OTHERWISE
+        weights[code] = weights.get(code, 0) + chance * (least + shares.get(code, 0))
+    best = max(weights, key=weights.__getitem__)
+    is_likely = best in shipped_languages() and (size >= _ENOUGH_BYTES or _rules_out(text, usual))
+    return best if best and (is_likely or weights[best] >= SURE * sum(weights.values())) else None
+
+
+@dataclass(frozen=True)
+class RecordLanguages:
+    """Close languages are told apart in favour of those that the file has."""
+
+    #: For a record that is too short to tell.
+    usual: str
+    #: Each language's share of a sample, the largest first. With none, no text is looked at.
+    shares: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of_sample(
+        cls, sample: Sequence[tuple[str, str]], source: str, given: str | None = None
+    ) -> "RecordLanguages":
+        """From some records' texts, each with the language that it names, which may be empty."""
+        if unknown := sorted({name for _, name in sample if name and not _code_of(name)}):
+            message = "In %s, values such as %s name no known language, and count as empty."
+            logger.warning(message, source, ", ".join(repr(name[:40]) for name in unknown[:3]))
+        if given:
+            return cls(given)
+        counts = Counter(filter(None, (_code_of(name) or _guess(x, {}) for x, name in sample)))
+        if not counts and (code := detect_language(" ".join(text for text, _ in sample))):
+            counts[code] = 1
+        if not counts:
+            raise DepProbeError(
+                f"Cannot tell the language of {source}: give --lang or --lang-field"
+            )
+        if doubtful := sorted(_DOUBTFUL & set(counts) - {_code_of(name) for _, name in sample}):
+            logger.warning(
+                "Records of %s that are taken as %s may be in a close language. "
+                "To be sure, give --lang or --lang-field.",
+                source,
+                ", ".join(map(language_name, doubtful)),
+            )
+        shares = {code: count / counts.total() for code, count in counts.most_common()}
+        return cls(next(iter(shares)), shares)
+
+    def of(self, text: str, named: str = "") -> str:
+        if code := _code_of(named):
+            return code
+        return (_guess(text, self.shares, self.usual) if self.shares else None) or self.usual
