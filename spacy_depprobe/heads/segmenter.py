@@ -165,13 +165,16 @@ class Segmenter(NeuralHead):
             states = self.enter(self.summed_rows(self.table, rows, noise))
             states = states + self._summed_views(self.around(vectors), views, shown)
         states = states.relu()
-        for reach, layer in zip(_REACHES, self.convolutions, strict=True):
+        for reach, layer in zip(_REACHES, cast("list[nn.Linear]", self.convolutions), strict=True):
             # A candidate sees nothing of another passage.
             same = self.tensor(owners[reach:] == owners[:-reach])[:, None]
             dropped = self.drop(states)
-            left, right = torch.zeros_like(states), torch.zeros_like(states)
-            left[reach:], right[:-reach] = dropped[:-reach] * same, dropped[reach:] * same
-            states = states + layer(torch.cat([left, dropped, right], dim=1)).relu()
+            # Adding up three products is faster than laying the neighbours side by side.
+            left, middle, right = layer.weight.T.chunk(3)
+            summed = torch.addmm(layer.bias, dropped, middle)
+            summed[reach:].addmm_(dropped[:-reach] * same, left)
+            summed[:-reach].addmm_(dropped[reach:] * same, right)
+            states = states + summed.relu_()
         return states
 
     def _reading_scores(

@@ -31,6 +31,10 @@ _JOINT = regex.compile(
     r"[^ ]?(?:[\p{M}\p{Emoji_Modifier}\u1160-\u11ff]|[\u200c\u200d\u00ad\u2060][^ ]?)"
 )
 _INSEPARABLE = regex.compile(_JOINT.pattern + "+")
+#: Every emoji and every joint has one of these.
+_SIGN = regex.compile(
+    r"[\p{Emoji_Presentation}\p{M}\u1160-\u11ff\u200c\u200d\u00ad\u2060\p{RI}\p{Emoji_Modifier}]"
+)
 #: In a text's classes: final marks, and the quotes, brackets and symbols that follow them.
 _ENDING = regex.compile(r'(?<!\.)\.++(?: ?[")($])+')
 #: Such as "z. B." and "12. 3. 1950".
@@ -163,10 +167,11 @@ def _keep_whole(text: str, ends: _Ends, rules: Collection[str]) -> None:
         ends[start + 1 : end] = False
         ends[end] |= _PAUSE.match(text, end) is not None
     # Most texts are spared the patterns, which are slow.
+    has_signs = not text.isascii() and _SIGN.search("".join(set(text)))
     addresses = _ADDRESS.finditer(text) if "/" in text or "www." in text or "@" in text else ()
-    for found in (*addresses, *(() if text.isascii() else _EMOJI.finditer(text))):
+    for found in (*addresses, *(_EMOJI.finditer(text) if has_signs else ())):
         start, end = found.span()
         ends[start + 1 : end], ends[end] = False, True
         ends[start - (text[start - 1] == " ")] = start > 0
-    for found in () if text.isascii() else _INSEPARABLE.finditer(text):
+    for found in _INSEPARABLE.finditer(text) if has_signs else ():
         ends[found.start() + 1 : found.end()] = False

@@ -80,6 +80,7 @@ class Expander:
         for front, back in _productive_edits(splits, self._by_sounds):
             self._productive[back.old[-1:], front.old[:1]].append((front, back))
         self._inner_marks = _inner_marks(self._seen)
+        self._lemmas: dict[str, str | None] = {}
         self._found: dict[str, list[Reading]] = {}
 
     def __bool__(self) -> bool:
@@ -90,7 +91,7 @@ class Expander:
         found = self._found.get(form)
         if found is None:
             if len(self._found) > _KEPT_FORMS:
-                self._found = {}
+                self._found, self._lemmas = {}, {}
             found = self._found[form] = self._find(form)
         return found
 
@@ -121,7 +122,9 @@ class Expander:
         ):
             # A form does not vouch for itself, or it would always be right in training.
             support = self._stems[stem] - (stem in own_stems)
-            support += stem != spelt and in_syllables(stem) in self._whole
+            support += (
+                stem != spelt and (in_syllables(stem) if self._by_sounds else stem) in self._whole
+            )
             host = self._lemma(words[front.new.count(_BETWEEN)]) if words[1:] else lemma
             accent = self._drops_accents and (stem in spelt, stem == stem.translate(_UNSTRESSED))
             listed = f"{lemma is None}{host is None}{host == lemma}{accent}"
@@ -144,7 +147,14 @@ class Expander:
         return lemma is None or lemma.endswith(self._infinitives)
 
     def _lemma(self, word: str) -> str | None:
-        return self._dictionary.lemma(word) if self._dictionary else None
+        if not self._dictionary:
+            return None
+        lemmas = self._lemmas
+        return (
+            lemmas[word]
+            if word in lemmas
+            else lemmas.setdefault(word, self._dictionary.lemma(word))
+        )
 
 
 def _joined(front: Edit, stem: str, back: Edit, by_sounds: bool) -> Reading:
