@@ -160,7 +160,8 @@ def test_any_text_gives_valid_trees(nlp, cli, model, tmp_path, text):
     words = [
         word for sentence in read_sentences(tmp_path / "out.conllu") for word in sentence.words
     ]
-    assert "".join(words) == re.sub("[\1\a\x1b]", "□", "".join(f"Go. {text}".split()))
+    visible = re.sub(r"[\s\u200b]", "", f"Go. {text}")
+    assert "".join(words) == re.sub("[\1\a\x1b]", "□", visible)
     assert format_errors(tmp_path / "out.conllu") == ""
 
 
