@@ -52,6 +52,7 @@ def _tagger(head: str) -> Factory:
         upstream: object, keep: object,
         buckets: object = None, spelling_width: object = None, input_width: object = None,
         lstm_layers: object = None, lstm_width: object = None, hidden_width: object = None,
+        residual: object = None,
     ) -> "DependencyProbe":
         return _component(head, locals())
 
