@@ -51,6 +51,9 @@ _COMMA = regex.compile(r" ?[,;،؛，；、](?![,()DP-])")
 _QUOTING = regex.compile(r"(?<=[」』])(?:と(?!ころ|ても)|って)")
 _WORD_BEFORE_STOP = regex.compile(r"(?<![\w.'’-])(\p{L}+)\.\Z", regex.REVERSE)
 _NEXT_WORD = regex.compile(r" ?(\w+)")
+#: Common in mid-sentence, and missing from spaCy's lists. Since the network also splits text with
+#: no capitals, the next word's case does not keep it from ending a sentence after them.
+_CLIPPED = {"approx", "appt", "asst", "avg", "dept", "esp", "excl", "govt", "incl", "misc", "resp"}
 _UNLIKELY, _CERTAIN = 0.15, 0.9999
 
 
@@ -70,7 +73,7 @@ class Abbreviations(NamedTuple):
             return False
         word, next_word = before[1], after[1]
         if next_word.islower():
-            return len(word) == 1 or word.lower() in self.forms
+            return len(word) == 1 or word.lower() in self.forms or word.lower() in _CLIPPED
         if chance > _CERTAIN and word.islower() and len(word) > 2:
             return False  # Some are also words, as Russian's кот is.
         return word.lower() in self.forms and next_word.lower() not in self.openers
