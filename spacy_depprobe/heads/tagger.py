@@ -98,6 +98,7 @@ class Tagger(WordScorer):
             "lstm_layers": 1,
             "lstm_width": 128,
             "hidden_width": 192,
+            "residual": True,
         },
         recipe=replace(NEURAL_RECIPE, batch_size=32),
         adapting=ADAPTING,

@@ -37,7 +37,7 @@ class SpellingParser(Tagger, ArcFactoredParser):
         layers=(6, 7),
         fills=(TAGS, TREE),
         keep_subtypes=True,
-        options={**Tagger.kind.options, "lstm_layers": 2, "lstm_width": 192, "residual": True},
+        options={**Tagger.kind.options, "lstm_layers": 2, "lstm_width": 192},
         recipe=replace(Tagger.kind.recipe, epochs=25),
         adapting=Tagger.kind.adapting,
     )
