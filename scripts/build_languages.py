@@ -15,6 +15,7 @@ from typing import Any
 import torch
 from build_segmenter import SHIPPED, TWIN, build_segmenter, ship_segmenter
 from language_data import (
+    ABOUT,
     EVERYDAY_PREFIX,
     HELD_OUT,
     NEW_TO_THE_ENCODER,
@@ -41,7 +42,6 @@ from spacy_depprobe.training.variations import variations
 from spacy_depprobe.treebank.languages import GENERAL, base_language, by_language
 from spacy_depprobe.treebank.reading import as_read
 
-ABOUT = {"source": "Universal Dependencies", "licence": "CC BY-SA 4.0"}
 ALL = tuple(TREEBANKS)
 NOT_HELD_OUT = tuple(code for code in ALL if code not in HELD_OUT)
 #: Dev data is parsed several times in each part, and a calibration needs no more than this.

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from abbreviations import abbreviations
-from language_data import HELD_OUT, TREEBANKS, Release
+from language_data import ABOUT, HELD_OUT, TREEBANKS, XLMR, XLMR_REVISION, Release
 from lexicons import lexicon
 from segmenter_data import segmenter_data
 
@@ -26,11 +26,10 @@ from spacy_depprobe.treebank.languages import GENERAL, Facts
 
 #: The twin lacks HELD_OUT, and is only for measuring the general pipeline.
 SHIPPED, TWIN = "segmenter-multilingual", "segmenter-held-out"
-_ABOUT = {"source": "Universal Dependencies", "licence": "CC BY-SA 4.0"}
 _SETTINGS = Settings(
     parser="segmenter",
-    encoder="FacebookAI/xlm-roberta-base",
-    revision="e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
+    encoder=XLMR,
+    revision=XLMR_REVISION,
     layers=(4,),
     normalise=True,
     options={"buckets": 2**18},
@@ -90,7 +89,7 @@ def build_segmenter(name: str, release: Release, precision: str, work: Path) -> 
     model = fit(learner, replace(data, emphasis=_EMPHASIS))
     general = abbreviations(GENERAL, (), data.train["en"])
     model.head.spec.survey["languages"][GENERAL]["abbreviations"] = general._asdict()
-    model.about |= {**_ABOUT, "treebanks": sources}
+    model.about |= {**ABOUT, "treebanks": sources}
     save_weights(model, path, compact=True)
     logging.info("%s: %s", name, model.about["dev_scores"])
 

@@ -15,6 +15,8 @@ from spacy_depprobe.treebank.labels import is_universal
 from spacy_depprobe.treebank.reader import read_sentences
 from spacy_depprobe.weights.languages import shipped_languages
 
+#: What the shipped weights say of their data.
+ABOUT = {"source": "Universal Dependencies", "licence": "CC BY-SA 4.0"}
 #: Each language's own treebank, whose conventions its pipeline writes.
 TREEBANKS = {code: language.treebank for code, language in shipped_languages().items()} | {
     "bm": "UD_Bambara-CRB",

@@ -14,11 +14,9 @@ DIRECTION_MARKS = (
 )
 #: For ``str.translate``: quotation marks as a typewriter has them.
 STRAIGHT_QUOTES = str.maketrans("‘’‚‛ʼ´“”„‟", "''''''" + '""""')
-#: Those, the soft hyphen, spaces of no width, and what only chooses a character's look.
+#: Those, other signs of no width, and what only chooses a character's look.
 #: The joiner and non-joiner are part of Persian and Indic spelling, and stay.
-_INVISIBLE = regex.compile(
-    f"[{DIRECTION_MARKS}\u00ad\u034f\u200b\u2060-\u2064\\p{{Variation_Selector}}]"
-)
+_INVISIBLE = regex.compile(f"[{DIRECTION_MARKS}\u034f\u2061-\u2064\\p{{Variation_Selector}}]")
 #: Letters and digits with only a look of their own: full or half width, bold, or ligatures.
 _STYLED = regex.compile(
     r"(?=[\p{L}\p{Nd}])[\u0132\u0133\ufb00-\ufdef\ufe70-\uffef\U0001d400-\U0001d7ff]"
