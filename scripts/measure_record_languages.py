@@ -16,7 +16,7 @@ from spacy_depprobe.weights.languages import shipped_code, shipped_languages
 
 WORDS = 10
 #: In these, so many characters count as a word.
-UNSPACED = {"ja": 2, "th": 5, "zh": 2}
+UNSPACED = {"ja": 2, "th": 5, "yue": 2, "zh": 2}
 
 
 def long_lines(file: Path, code: str, skip: int, count: int) -> list[str]:

@@ -12,6 +12,7 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from ..system.errors import DepProbeError, logger
 from ..weights.languages import shipped_code, shipped_languages
+from .lookalikes import passes_for, shown_by
 
 Item = TypeVar("Item")
 SURE = 0.7
@@ -19,16 +20,8 @@ SURE = 0.7
 _ENGLISH_SHARE = 0.3
 #: Varieties that the detector takes a shipped language for.
 _VARIETIES = {"ary": "ar", "arz": "ar", "hbo": "he", "wuu": "zh"}
-#: Its answers for Western Armenian, Serbian in Latin letters, Wolof, Sindhi, and no language.
-_NEVER_SURE = {"hy", "bs", "hr", "fuv", "om", "so", "ps", "zxx"}
-_MANX, _NAIJA = r"\b(?:ayns|echey|ooilley|[tv]['’]eh)\b", r"\b(?:dey|wetin)\b"
-SINDHI = "[ٻڄڃڇڌڍڏڦڱڳڻٺٽٿ۽۾]"
-#: For its other answers that may hide a shipped language, the signs of that one.
-_SIGNS_OF_ANOTHER = {
-    "en": f"{_MANX}|{_NAIJA}",
-    **dict.fromkeys(("cy", "fy", "pcm"), _MANX),
-    **dict.fromkeys(("ar", "fa", "ur"), SINDHI),
-}
+#: Its answers for Serbian in Latin letters, and for no language.
+_NEVER_SURE = {"bs", "hr", "zxx"}
 #: A file is told from a sample of so many passages, each a line or so many characters of one.
 _PASSAGES, _LONGEST_PASSAGE = 200, 300
 #: A shorter passage says too little to contradict its file.
@@ -53,7 +46,8 @@ def chances_of(text: str) -> dict[str, float]:
     for code, chance in _identifier().rank(text):
         code = _VARIETIES.get(code, code)
         chances[code] = chances.get(code, 0) + chance
-    return chances
+    hidden = shown_by(text, max(chances, key=chances.__getitem__))
+    return {hidden: 1.0} if hidden else chances
 
 
 def detect_language(text: str) -> str | None:
@@ -67,8 +61,7 @@ def detect_language(text: str) -> str | None:
         best = "en"
     if best in _NEVER_SURE or (best == "sr" and not re.search("[а-џ]", text.lower())):
         return None
-    signs = re.findall(_SIGNS_OF_ANOTHER[best], text.lower()) if best in _SIGNS_OF_ANOTHER else []
-    return None if len(signs) > len(text) // 1000 else shipped_code(best) or best
+    return shipped_code(best) or best
 
 
 def language_name(code: str) -> str:
@@ -94,12 +87,12 @@ def language_of_lines(lines: Iterable[tuple[int, str]], source: str) -> str:
     """The one language of a file's numbered lines. Without one, it asks for ``--lang``."""
     sample = _sample(lines)
     text = " ".join(passage for _, passage in sample)
-    sizes, first_lines = Counter[str](), dict[str, int]()
+    language, sizes, first_lines = detect_language(text), Counter[str](), dict[str, int]()
     for number, passage in sample:
-        if len(passage) >= _SHORTEST_PASSAGE and (code := detect_language(passage)):
+        code = detect_language(passage) if len(passage) >= _SHORTEST_PASSAGE else None
+        if code and not passes_for(language, code):
             sizes[code] += len(passage)
             first_lines.setdefault(code, number)
-    language = detect_language(text)
     found = ", ".join(f"{language_name(code)} in line {line}" for code, line in first_lines.items())
     if len(sizes) > 1 and sizes.total() - max(sizes.values()) > _MIXED_SHARE * len(text):
         raise DepProbeError(
@@ -108,7 +101,7 @@ def language_of_lines(lines: Iterable[tuple[int, str]], source: str) -> str:
     if language is None:
         raise DepProbeError(
             f"Cannot tell the language of {source}: give --lang. It may be too short, or in "
-            "Armenian, Croatian, Manx, Naija, Serbian, Sindhi or Wolof, which pass for others"
+            "Croatian or Serbian, which pass for each other"
         )
     if set(sizes) - {language}:
         logger.warning(

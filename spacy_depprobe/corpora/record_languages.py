@@ -11,7 +11,8 @@ import regex
 
 from ..system.errors import DepProbeError, logger
 from ..weights.languages import shipped_code, shipped_languages
-from .languages import SINDHI, SURE, chances_of, detect_language, known_languages, language_name
+from .languages import SURE, chances_of, detect_language, known_languages, language_name
+from .lookalikes import passes_for
 
 #: A file's languages are judged from so many records, and a record's from so many characters.
 SAMPLE_RECORDS, LONGEST_TEXT = 500, 2000
@@ -19,9 +20,8 @@ SAMPLE_RECORDS, LONGEST_TEXT = 500, 2000
 _WEIGHT_IF_SHIPPED, _WEIGHT_OTHERWISE = 0.05, 0.002
 #: With so many bytes of letters, about six words, even a doubtful guess beats the file's.
 _ENOUGH_BYTES = 32
-#: The shipped languages that the detector gives another's name, and those that it confuses.
-_TAKEN_FOR = {"bs": "hr", "fuv": "wo"}
-_DOUBTFUL = {"hr", "hy", "sd", "sr", "wo"}
+#: The detector confuses these with each other, and with Bosnian, which has no pipeline.
+_DOUBTFUL = {"hr", "sr"}
 _ADDRESS = re.compile(r"(?<!\S)\S*(?:://|www\.|\w@\w)\S*")
 _NO_LETTER = regex.compile(r"[^\p{L}\p{M}]+")
 
@@ -47,14 +47,16 @@ def _guess(text: str, shares: dict[str, float], usual: str = "") -> str | None:
     text = _ADDRESS.sub("", text[:LONGEST_TEXT])
     if not (size := len(_NO_LETTER.sub("", text).encode())):
         return None
-    taken_for = _TAKEN_FOR | ({"ps": "sd"} if re.search(SINDHI, text) else {})
     weights: dict[str, float] = {}
     # The detector has seen few capitals.
     for answer, chance in chances_of(text.lower() if text.isupper() else text).items():
-        code = taken_for.get(answer) or _code_of(answer) or ""
+        code = _code_of("hr" if answer == "bs" else answer) or ""
         least = _WEIGHT_IF_SHIPPED if code in shipped_languages() else _WEIGHT_OTHERWISE
         weights[code] = weights.get(code, 0) + chance * (least + shares.get(code, 0))
     best = max(weights, key=weights.__getitem__)
+    # A few records of a file in a lookalike show none of its signs.
+    if passes_for(usual, best) and shares[usual] > 2 * shares.get(best, 0):
+        return usual
     is_likely = best in shipped_languages() and (size >= _ENOUGH_BYTES or _rules_out(text, usual))
     return best if best and (is_likely or weights[best] >= SURE * sum(weights.values())) else None
 

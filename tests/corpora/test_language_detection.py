@@ -7,6 +7,7 @@ from support import SAMPLE
 from ud_tools import format_errors
 
 from spacy_depprobe.corpora.languages import detect_language, language_of_lines
+from spacy_depprobe.corpora.record_languages import RecordLanguages
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import read_conllu
 
@@ -26,10 +27,17 @@ GERMAN = "Die Kinder spielen heute im Garten hinter dem Haus."
         ("A gyerekek a ház mögötti kertben játszanak.", "hu"),
         ("El tren llega.", None),
         ("Deca se igraju u dvorištu iza kuće, a njihova majka čita knjigu.", None),
-        ("Մանուկները տան ետեւի պարտէզին մէջ կը խաղան։", None),
-        ("Ta ny paitchyn cloie ayns y gharey cooyl y thie.", None),
-        ("Xale yi dañuy fo ci ëtt bi ci ginnaaw kër gi.", None),
-        ("ٻار گهر جي پٺيان باغ ۾ راند کيڏي رهيا آهن.", None),
+        ("Մանուկները տան ետեւի պարտէզին մէջ կը խաղան։", "hyw"),
+        ("Ta ny paitchyn cloie ayns y gharey cooyl y thie.", "gv"),
+        ("Xale yi dañuy fo ci ëtt bi ci ginnaaw kër gi.", "wo"),
+        ("ٻار گهر جي پٺيان باغ ۾ راند کيڏي رهيا آهن.", "sd"),
+        ("Երեխաները խաղում են տան հետևի այգում։", "hy"),
+        ("די קינדער שפּילן זיך אין גאָרטן הינטער דער שטוב.", "yi"),
+        ("הילדים משחקים בגינה שמאחורי הבית.", "he"),
+        ("Эйкакштне налксить кудонть удало, аваст марто.", "myv"),
+        ("Дети играют в саду, пока их мать читает эту книгу.", "ru"),
+        ("De Kinner hebbt güstern achter dat Huus in’n Goorn speelt.", "nds"),
+        ("Dźěći hrajkaja w zahrodźe, dokelž je dźensa rjane wjedro.", "hsb"),
     ],
 )
 def test_a_texts_language(text, language):
@@ -41,6 +49,13 @@ def test_a_file_that_mixes_languages_is_refused_or_warned_of(caplog):
         language_of_lines(enumerate([ENGLISH] * 5000 + [FRENCH] * 2000, 1), "in.txt")
     assert language_of_lines(enumerate([ENGLISH] * 30 + [FRENCH], 1), "in.txt") == "en"
     assert "French (fr) in line 31" in caplog.text
+
+
+def test_lines_with_no_sign_of_a_lookalike_do_not_make_its_file_mixed(caplog):
+    shows_it, does_not = "Эйкакштне налксить кудонть удало.", "Эйкакшт налксить ульцясо чить-веть."
+    lines = [shows_it] * 8 + [does_not] * 2
+    assert (language_of_lines(enumerate(lines, 1), "in.txt"), caplog.text) == ("myv", "")
+    assert RecordLanguages.of_sample([(x, "") for x in lines], "in.csv").of(does_not) == "myv"
 
 
 def test_stdin_is_told_or_asked_for(cli, stdin):
