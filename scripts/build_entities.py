@@ -9,8 +9,10 @@ import csv
 import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
+from build_languages import ALL, gold_data
 from entity_data import TRAINING, follows_uner, read_entities
 from language_data import TREEBANKS, XLMR, XLMR_REVISION, Release, sample
 
@@ -28,8 +30,9 @@ from spacy_depprobe.treebank.reading import as_read
 #: The twin lacks the languages of HELD_OUT, and is only for measuring transfer.
 SHIPPED, TWIN = "ner-multilingual", "ner-held-out"
 HELD_OUT = ("fi", "he", "hi", "hy", "ja", "ko", "pt", "tr")
+#: A network that reads spelling leans on it, and then misses most names in any other script.
 SETTINGS = Settings(
-    parser="ner", encoder=XLMR, revision=XLMR_REVISION, layers=(8,), options={"buckets": 2**17}
+    parser="ner", encoder=XLMR, revision=XLMR_REVISION, layers=(8,), options={"spelling_width": 0}
 )
 RECIPE = replace(SETTINGS.kind.recipe, epochs=4, batch_size=64, beta2=0.95, weight_decay=0.05)
 ABOUT = {"source": "Universal NER and other corpora", "licence": "CC BY-SA 4.0"}
@@ -37,7 +40,7 @@ ABOUT = {"source": "Universal NER and other corpora", "licence": "CC BY-SA 4.0"}
 _VARIATION_SEEDS = (1, 2)
 _DEV_WORDS = 2500
 #: A language with no entity data gets entities if they agree this well with its proper nouns.
-_LEAST_AGREEMENT = 50
+_LEAST_AGREEMENT, _AGREEMENT_WORDS = 50, 8000
 
 
 def _read(roots: Sequence[Path], corpus: str, split: str, words: int, told: str) -> list[Sentence]:
@@ -73,14 +76,19 @@ def build(name: str, args: argparse.Namespace) -> None:
 
 
 def agreement(model: ParsingModel, gold: Sequence[Sentence], workers: int) -> float:
-    """The F1 of two shares: entities that hold a proper noun, and proper nouns in an entity."""
+    """The F1 of two shares: entities that hold a name, and proper nouns that are in an entity.
+
+    Some treebanks tag the words of `Department of Health` as common nouns, so a capital counts too.
+    """
+    gold = [model.as_read(each, model.encoder) for each in gold]
     store = stored_vectors(model, (each.words for each in gold), workers=workers)
     holding, covered = list[bool](), list[bool]()
     for sentence, found in zip(gold, predict([model], gold, store)[0], strict=True):
-        is_name = [tag == "PROPN" for tag in sentence.tags]
+        is_proper = [tag == "PROPN" for tag in sentence.tags]
+        is_name = [x or (n > 0 and sentence.words[n].istitle()) for n, x in enumerate(is_proper)]
         holding += [any(is_name[start:end]) for start, end, _ in entities_in(found.entities)]
-        covered += [x != OUTSIDE for x, name in zip(found.entities, is_name, strict=True) if name]
-    if not any(holding):
+        covered += [tag != OUTSIDE for tag in compress(found.entities, is_proper)]
+    if not (any(holding) and any(covered)):
         return 0.0
     return 200 / (len(holding) / sum(holding) + len(covered) / sum(covered))
 
@@ -89,12 +97,11 @@ def ship(args: argparse.Namespace) -> None:
     """Also says in languages.tsv which languages have entities."""
     name, release = f"{SHIPPED}{weights.SUFFIX}", Release(tuple(args.roots))
     model = load_weights(args.work / name, replace(SETTINGS, precision=args.precision))
-    agreements = {}
-    for code in TREEBANKS:
-        dev = [
-            as_read(s, code, letter_variants=True) for s in sample(release.dev(code), _DEV_WORDS)
-        ]
-        agreements[code] = round(agreement(model, dev, args.workers), 1)
+    treebanks = gold_data(release, ALL).train
+    agreements = {
+        code: round(agreement(model, sample(treebanks[name], _AGREEMENT_WORDS), args.workers), 1)
+        for code, name in TREEBANKS.items()
+    }
     sources = {code: "transfer" for code, x in agreements.items() if x >= _LEAST_AGREEMENT}
     sources |= {code: "own" for code, _ in TRAINING.values() if code in TREEBANKS}
     model.head.spec.survey["languages"] = {code: {"number": 0} for code in (GENERAL, *sources)}

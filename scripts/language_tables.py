@@ -1,11 +1,13 @@
 """The tables of the shipped pipelines, for doc_tables.py."""
 
 import csv
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from entity_data import NEVER_TRAINED_ON, PUD, TRAINING
 from language_data import EVEN_NINE, EVERYDAY_PREFIX, SECOND_TREEBANKS
 
 from spacy_depprobe.weights.languages import described_languages, shipped_scores
@@ -101,3 +103,28 @@ def general() -> Rows:
     for name, scores in found["unseen"].items():
         title = f"{name[3:]}, by the shipped weights"
         yield [title, *(scores[key] for key in keys), f"{scores['head_ece']:.3f}"]
+
+
+def _entities() -> Any:
+    return json.loads((_FOLDER.parent / "entities.json").read_bytes())
+
+
+def entities_beside_spacy() -> Rows:
+    found = _entities()["raw_text"]
+    yield ["F1 from raw text", *(f"`{PUD[corpus]}`" for corpus in found), "Mean"]
+    for side, title in {"ours": "spacy-depprobe", "spacy": "spaCy's `md` pipeline"}.items():
+        scores = [each[side]["f1"] for each in found.values()]
+        yield [title, *scores, fmean(scores)]
+
+
+def entities_by_corpus() -> Rows:
+    yield ["Test file", "Language", "F1", "F1 with no data in the language"]
+    for corpus, scores in _entities()["gold_words"].items():
+        if corpus in TRAINING:
+            code, cells = (
+                TRAINING[corpus][0],
+                [scores["ner-multilingual"], scores.get("ner-held-out")],
+            )
+        else:
+            code, cells = NEVER_TRAINED_ON[corpus], [None, scores["ner-multilingual"]]
+        yield [corpus.replace("_", " "), f"`{code}`", *cells]

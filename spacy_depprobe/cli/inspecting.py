@@ -22,6 +22,7 @@ _COLUMNS = {
     "lemmas": "Lemmas",
     "las": "LAS",
     "fast_las": "fast LAS",
+    "entities": "entities",
     "licence": "licence",
     "genre": "genre",
 }
@@ -58,7 +59,8 @@ def languages(args: Arguments) -> None:
     records = described_languages()
     note = (
         "Scores are from raw text, on test sentences of the same treebank: other genres score "
-        "lower. A dash is a column that the treebank lacks. "
+        "lower. A dash is a column that the treebank lacks. Entities were learnt from the "
+        "language's own data, or by transfer from other languages; a few languages have none. "
         "Any other language code gets a general pipeline, which is far less accurate."
     )
     print_answer(records, Table.of(records, _COLUMNS), note=note, as_json=args.json)

@@ -20,7 +20,7 @@ FOLDS, POOL_WORDS = 5, 50_000
 DRAWS, ERASED_WORDS = 3, 5000
 #: The settings that a trained tokenizer shares with its pipeline's components.
 TOKENIZER_SETTINGS = ("encoder", "revision", "precision", "max_sentence_words", "embed_encoder")
-_MAY_BE_ZERO = ("word_width", "char_width", "lstm_layers")
+_MAY_BE_ZERO = ("spelling_width", "word_width", "char_width", "lstm_layers")
 
 
 @dataclass(frozen=True, kw_only=True)

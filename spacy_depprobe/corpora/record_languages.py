@@ -20,6 +20,8 @@ SAMPLE_RECORDS, LONGEST_TEXT = 500, 2000
 _WEIGHT_IF_SHIPPED, _WEIGHT_OTHERWISE = 0.05, 0.002
 #: With so many bytes of letters, about six words, even a doubtful guess beats the file's.
 _ENOUGH_BYTES = 32
+#: So does another of the file's languages, however short the record, if it is so much likelier.
+_CLEAR_LEAD = 10
 #: The detector confuses these with each other, and with Bosnian, which has no pipeline.
 _DOUBTFUL = {"hr", "sr"}
 _ADDRESS = re.compile(r"(?<!\S)\S*(?:://|www\.|\w@\w)\S*")
@@ -57,6 +59,8 @@ def _guess(text: str, shares: dict[str, float], usual: str = "") -> str | None:
     # A few records of a file in a lookalike show none of its signs.
     if passes_for(usual, best) and shares[usual] > 2 * shares.get(best, 0):
         return usual
+    if best in shares and weights[best] > _CLEAR_LEAD * weights.get(usual, 0):
+        return best
     is_likely = best in shipped_languages() and (size >= _ENOUGH_BYTES or _rules_out(text, usual))
     return best if best and (is_likely or weights[best] >= SURE * sum(weights.values())) else None
 

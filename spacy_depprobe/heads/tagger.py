@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from ..config.outputs import TAGS, UPOS
 from ..config.registry import HeadKind
+from ..system.errors import DepProbeError
 from ..treebank.languages import Facts, base_language, known_code
 from ..treebank.sentence import Sentence
 from .base import HeadSpec, Weights
@@ -33,8 +34,11 @@ class WordScorer(NeuralHead):
         options, survey, width = self.spec.options, self.spec.survey, self.spec.width
         read = min(width, options["input_width"])
         inputs = read + options["spelling_width"]
-        # A feature that training never saw stays at zero, and so says nothing.
-        self.table = nn.Parameter(torch.zeros(options["buckets"], options["spelling_width"]))
+        if not inputs:
+            raise DepProbeError(f"{self.spec.parser} has no input: give it layers or spelling")
+        if options["spelling_width"]:
+            # A feature that training never saw stays at zero, and so says nothing.
+            self.table = nn.Parameter(torch.zeros(options["buckets"], options["spelling_width"]))
         self.languages = nn.Parameter(torch.zeros(survey["language_count"], inputs))
         # Stored weights give this layer the name of one of a head's methods.
         self._modules["project"] = nn.Linear(width, read) if read < width else nn.Identity()
@@ -58,12 +62,8 @@ class WordScorer(NeuralHead):
     ) -> tuple[Tensor, Tensor]:
         """Each word's state, and the view of it from which tags are scored."""
         languages = numpy.repeat(languages, batch.lengths)
-        words, bases = [word for own in batch.words for word in own], self._base_numbers[languages]
-        rows, weights = spelling_rows(words, bases, len(self.table)), None
-        if self.training:
-            weights = self._kept(rows.shape, self.dropout_rate / 2)
-            weights[:, WHOLE_WORD] *= self._kept((len(rows), 1), _WORD_DROPOUT)
-        parts = [self.summed_rows(self.table, rows, weights)]
+        bases = self._base_numbers[languages]
+        parts = [self._spelling(batch, bases)] if self.spec.options["spelling_width"] else []
         if vectors is not None:
             parts.append(dict(self.named_children())["project"](vectors))
             if self.training:
@@ -73,6 +73,14 @@ class WordScorer(NeuralHead):
             inputs += self.rows_of(self.languages, languages) * self.tensor(is_second[:, None])
         states = self._states(inputs, batch.lengths)
         return states, self.hidden(self.tag_view, torch.cat([states, inputs], dim=1))
+
+    def _spelling(self, batch: Batch, languages: Ints) -> Tensor:
+        words = [word for own in batch.words for word in own]
+        rows, weights = spelling_rows(words, languages, len(self.table)), None
+        if self.training:
+            weights = self._kept(rows.shape, self.dropout_rate / 2)
+            weights[:, WHOLE_WORD] *= self._kept((len(rows), 1), _WORD_DROPOUT)
+        return self.summed_rows(self.table, rows, weights)
 
     def _states(self, inputs: Tensor, lengths: Ints) -> Tensor:
         if not (self.in_int8 and self.loaded and self.lstm.layers):

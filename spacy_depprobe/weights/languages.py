@@ -108,7 +108,8 @@ def shipped_code(name: str) -> str | None:
 
 
 def entity_source(code: str) -> str:
-    return shipped_languages()[code].entities if code in shipped_languages() else ""
+    """The general pipeline, which any other language gets, has entities too."""
+    return shipped_languages()[code].entities if code in shipped_languages() else "transfer"
 
 
 def is_right_to_left(code: str) -> bool:

@@ -58,6 +58,11 @@ def test_a_records_language_in_a_german_file(text, named, expected):
     assert RecordLanguages.of_sample([(GERMAN, "")], "in").of(text, named) == expected
 
 
+def test_a_short_record_that_is_clearly_in_another_of_the_files_languages():
+    languages = RecordLanguages("de", {"de": 0.7, "es": 0.2, "pt": 0.1})
+    assert [languages.of(x) for x in ("Nunca recebi a fatura de março.", "OK")] == ["pt", "de"]
+
+
 def test_a_mixed_file_is_parsed_as_each_language_is_alone(cli, opened, monkeypatch):
     monkeypatch.setattr(pieces, "PIECE_CHARACTERS", 200)
     err = cli("parse", "in.csv", "--fast", "-o", "mixed.jsonl").err

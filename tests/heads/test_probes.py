@@ -145,8 +145,18 @@ def test_each_part_of_the_bilstm_parsers_can_be_switched_off(name, change, absen
     assert not has_part(**change)
 
 
-def test_a_parser_with_no_input_is_refused():
-    settings = Settings(parser="graph", layers=(), options={"word_width": 0, "char_width": 0})
+def test_the_spelling_can_be_left_out(tiny):
+    nlp = trained_pipeline(tiny, "spelling", steps=1, spelling_width=0)
+    assert nlp("We left.").has_annotation("DEP", require_complete=True)
+    assert "table" not in nlp.components[-1][1].parsing_model.parser.holder.param_names
+
+
+@pytest.mark.parametrize(
+    ("parser", "options"),
+    [("graph", {"word_width": 0, "char_width": 0}), ("spelling", {"spelling_width": 0})],
+)
+def test_a_parser_with_no_input_is_refused(parser, options):
+    settings = Settings(parser=parser, layers=(), options=options)
     with pytest.raises(DepProbeError, match="no input"):
         ParsingModel.create(settings, SENTENCES, seed=0)
 

@@ -10,6 +10,7 @@ from ud_tools import format_errors
 
 from spacy_depprobe import load, to_conllu, weights
 from spacy_depprobe.model.packing import unpack
+from spacy_depprobe.model.storage import stored_header
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.weights.languages import (
     fast_languages,
@@ -108,6 +109,31 @@ def test_the_weights_know_every_language_and_the_notice_every_treebank(name):
     assert [x for x in sources if f"[{x}]" not in notice and not x.startswith("everyday")] == []
 
 
+@pytest.mark.parametrize(
+    ("code", "text", "entities"),
+    [
+        ("en", "hi, john smith here, my order never got to leeds", "john smith/PER leeds/LOC"),
+        ("de", "Der Drucker funktioniert nicht, die Rechnung fehlt.", ""),
+        ("ar", "سافر أحمد من القاهرة إلى باريس.", "أحمد/PER القاهرة/LOC باريس/LOC"),
+        ("ja", "田中さんは東京のトヨタで働いています。", "田中/PER 東京/LOC トヨタ/ORG"),
+        ("ca", "La Núria viu a Girona.", "Núria/PER Girona/LOC"),
+    ],
+)
+def test_entities_also_without_capitals_or_data_of_the_language(code, text, entities):
+    assert " ".join(f"{x.text}/{x.label_}" for x in pipeline(code)(text).ents) == entities
+
+
+def test_a_language_has_entities_only_where_they_work():
+    assert (pipeline("en").pipe_names[-1], pipeline("wo").pipe_names) == ("ner", ["tagger_parser"])
+    assert load("wo", exclude=["ner"]).pipe_names == load("en", exclude=["ner"]).pipe_names
+
+
+def test_the_notice_credits_every_corpus_of_entities():
+    corpora = stored_header(weights.FOLDER / "ner-multilingual.safetensors")["about"]["treebanks"]
+    notice = (weights.FOLDER / "NOTICE.md").read_text("utf-8")
+    assert corpora and [name for name in corpora if f"[{name}]" not in notice] == []
+
+
 def test_the_weights_leave_room_in_the_wheel():
     assert sum(path.stat().st_size for path in weights.FOLDER.glob("*.safetensors")) < 58e6
 
@@ -116,6 +142,7 @@ def test_languages_lists_data_and_scores(cli):
     listed = {each["code"]: each for each in json.loads(cli("languages", "--json").out)}
     assert (len(listed), listed["mt"]["lemmas"]) == (75, None)
     assert 200_000 < listed["en"]["training_words"] <= 204_577
+    assert [listed[code]["entities"] for code in ("en", "fr", "wo")] == ["own", "transfer", ""]
     assert "UD_Maltese-MUDT" in cli("languages").out
 
 

@@ -21,6 +21,8 @@ from .structural import (
 #: Makes scores of cosines. Only the confidences depend on it, and those are then calibrated.
 _SHARPNESS = 10.0
 _SHORTEST = 1e-12
+#: A label's sum forgets all but about so many arcs, since a learned mix of layers moves under it.
+_ARCS_REMEMBERED = 1000
 
 
 def _lengths(vectors: Array) -> Array:
@@ -44,7 +46,7 @@ def angle_loss(arcs: Array, members: Array) -> tuple[Array, Array]:
 class PolarProbe(Parser):
     """One map B. The length of B·(hᵢ - hⱼ) gives the arcs, and its direction their labels.
 
-    A label's direction is that of its mean arc in the training data. ``arc_sums`` is not learnt:
+    A label's direction is that of its mean arc late in training. ``arc_sums`` is not learnt:
     it adds those arcs up before B, and so holds however B changes.
     """
 
@@ -83,7 +85,9 @@ class PolarProbe(Parser):
             ops.scatter_add(d_points, above, d_arcs)
             if dropout is not None:
                 vectors, _ = self.read(batch, "structure", None)
-                self.get_param("arc_sums")[...] += members @ (vectors[above] - vectors[below])
+                sums = self.get_param("arc_sums")
+                sums *= (1 - 1 / _ARCS_REMEMBERED) ** members.sum(axis=1, keepdims=True)
+                sums += members @ (vectors[above] - vectors[below])
         if dropout is not None:
             backprop(d_points)
         return float(loss)
