@@ -207,12 +207,12 @@ class Job:
         names: dict[str, list[str]] = {}
         for source, languages in found:
             if self.language_given(source) is None:
-                for code in [languages] if isinstance(languages, str) else languages.shares:
-                    names.setdefault(code, []).append(source.name)
+                codes = [languages] if isinstance(languages, str) else languages.shares
+                names.setdefault(", ".join(map(language_name, codes)), []).append(source.name)
         parts = [
-            f"{language_name(code)} in {', '.join(some[:3])}"
+            f"{languages} in {', '.join(some[:3])}"
             + (f" and {len(some) - 3:,} more" if len(some) > 3 else "")
-            for code, some in names.items()
+            for languages, some in names.items()
         ]
         if parts:
             logger.info("Found %s. To choose the language, give --lang.", "; ".join(parts))

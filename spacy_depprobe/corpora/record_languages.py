@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 
 import regex
 
 from ..system.errors import DepProbeError, logger
+from ..treebank.dictionary import dictionary_of
 from ..weights.languages import shipped_code, shipped_languages
 from .languages import SURE, chances_of, detect_language, known_languages, language_name
 from .lookalikes import passes_for
@@ -20,8 +22,10 @@ SAMPLE_RECORDS, LONGEST_TEXT = 500, 2000
 _WEIGHT_IF_SHIPPED, _WEIGHT_OTHERWISE = 0.05, 0.002
 #: With so many bytes of letters, about six words, even a doubtful guess beats the file's.
 _ENOUGH_BYTES = 32
-#: So does another of the file's languages, however short the record, if it is so much likelier.
-_CLEAR_LEAD = 10
+#: So does a guess at a shorter record, if it is so many times likelier.
+_CLEAR_LEAD = 100
+#: Dictionaries are asked about a record with a word of over so many letters. `OK` is in some.
+_SHORTEST_WORD, _MOST_DICTIONARIES = 3, 6
 #: The detector confuses these with each other, and with Bosnian, which has no pipeline.
 _DOUBTFUL = {"hr", "sr"}
 _ADDRESS = re.compile(r"(?<!\S)\S*(?:://|www\.|\w@\w)\S*")
@@ -59,9 +63,9 @@ def _guess(text: str, shares: dict[str, float], usual: str = "") -> str | None:
     # A few records of a file in a lookalike show none of its signs.
     if passes_for(usual, best) and shares[usual] > 2 * shares.get(best, 0):
         return usual
-    if best in shares and weights[best] > _CLEAR_LEAD * weights.get(usual, 0):
-        return best
-    is_likely = best in shipped_languages() and (size >= _ENOUGH_BYTES or _rules_out(text, usual))
+    is_clear = usual and weights[best] > _CLEAR_LEAD * weights.get(usual, 0)
+    is_telling = size >= _ENOUGH_BYTES or is_clear or _rules_out(text, usual)
+    is_likely = best in shipped_languages() and is_telling
     return best if best and (is_likely or weights[best] >= SURE * sum(weights.values())) else None
 
 
@@ -104,4 +108,17 @@ class RecordLanguages:
     def of(self, text: str, named: str = "") -> str:
         if code := _code_of(named):
             return code
-        return (_guess(text, self.shares, self.usual) if self.shares else None) or self.usual
+        if not self.shares:
+            return self.usual
+        return _guess(text, self.shares, self.usual) or self._with_all_words(text) or self.usual
+
+    def _with_all_words(self, text: str) -> str | None:
+        """The commonest of the file's languages, or English, whose dictionary has every word."""
+        words = _NO_LETTER.sub(" ", _ADDRESS.sub("", text[:LONGEST_TEXT])).split()
+        if all(len(word) <= _SHORTEST_WORD for word in words):
+            return None
+        for code in (*islice(self.shares, _MOST_DICTIONARIES), "en"):
+            known = dictionary_of(code)
+            if known and all(word.lower() in known or word.title() in known for word in words):
+                return code
+        return None

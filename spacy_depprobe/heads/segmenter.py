@@ -102,6 +102,8 @@ class Segmenter(NeuralHead):
             for (owner, end, form, readings), choice in zip(doubts, choices, strict=True):
                 if choice:
                     passages[owner].expansions[end] = readings[choice].spelt_like(form)
+                elif words := expanders[owner].as_contraction(form):
+                    passages[owner].expansions[end] = words
         return list(passages)
 
     def loss(self, batch: Batch, vectors: Tensor | None) -> Tensor:

@@ -47,7 +47,12 @@ def write_doc(doc: Doc, annotated: Annotated, parts: Collection[str]) -> None:
     if TREE in parts:
         _write_trees(doc, annotated)
     sentences = [(found, sentence) for found, sentence in annotated if sentence]
-    outputs = [o for o in word_outputs(parts) if any(getattr(s, o.field) for _, s in sentences)]
+    # A Doc of whitespace gets its tags too, since spaCy's matchers refuse a Doc with none.
+    outputs = [
+        output
+        for output in word_outputs(parts)
+        if not sentences or any(getattr(s, output.field) for _, s in sentences)
+    ]
     for output in outputs:
         _write_column(doc, sentences, output)
     if ENTITIES in parts and all(sentence.entities for _, sentence in sentences):

@@ -54,7 +54,8 @@ _NEXT_WORD = regex.compile(r" ?(\w+)")
 #: Common in mid-sentence, and missing from spaCy's lists. Since the network also splits text with
 #: no capitals, the next word's case does not keep it from ending a sentence after them.
 _CLIPPED = {"approx", "appt", "asst", "avg", "dept", "esp", "excl", "govt", "incl", "misc", "resp"}
-_UNLIKELY, _CERTAIN = 0.15, 0.9999
+_ENDS_WITH_MARK = regex.compile(r"\p{Sentence_Terminal}\W{0,3}\Z", regex.REVERSE)
+_UNLIKELY, _LIKELY, _CERTAIN = 0.15, 0.75, 0.9999
 
 
 class Abbreviations(NamedTuple):
@@ -155,6 +156,8 @@ def _drop_false_stops(text: str, ends: _Ends, stops: _Stops, abbreviations: Abbr
             stops[offset] = 0
         elif _QUOTING.match(text, offset):
             stops[offset] = 0
+        elif stops[offset] < _LIKELY and text[offset - 1].isalnum() and _ENDS_WITH_MARK.match(text):
+            stops[offset] = 0  # Treebanks have run-on headings, but this writer marks sentences.
         elif abbreviations.continue_sentence(text, offset, stops[offset]):
             stops[offset], ends[offset] = 0, True
             ends[offset - 1] &= not abbreviations.keep_stop

@@ -80,6 +80,11 @@ class Expander:
         for front, back in _productive_edits(splits, self._by_sounds):
             self._productive[back.old[-1:], front.old[:1]].append((front, back))
         self._inner_marks = _inner_marks(self._seen)
+        self._careless = {
+            form.replace("'", ""): tuple(word.replace("'", "") for word in reading.words)
+            for form, (reading, *_) in self._seen.items()
+            if "'" in reading.words[-1][1:-1] and form.replace("'", "") not in self._seen
+        }
         self._found: dict[str, list[Reading]] = {}
 
     def __bool__(self) -> bool:
@@ -93,6 +98,11 @@ class Expander:
                 self._found = {}
             found = self._found[form] = self._find(form)
         return found
+
+    def as_contraction(self, form: str) -> Words:
+        """The words of one such as `wasnt`, which lacks an apostrophe inside its last. Or none."""
+        words = self._careless.get(form.translate(FOLDED))
+        return Reading(KEEP, "", KEEP, words).spelt_like(form) if words else ()
 
     def marks_moved_out(self, passage: Passage) -> dict[int, Words]:
         """By its end, the words of each token that holds a mark such as Armenian's ՞."""

@@ -60,13 +60,14 @@ def test_a_records_language_in_a_german_file(text, named, expected):
 
 def test_a_short_record_that_is_clearly_in_another_of_the_files_languages():
     languages = RecordLanguages("de", {"de": 0.7, "es": 0.2, "pt": 0.1})
-    assert [languages.of(x) for x in ("Nunca recebi a fatura de março.", "OK")] == ["pt", "de"]
+    texts = ("Nunca recebi a fatura de março.", "pedido incompleto", "thanks", "Paket kaputt", "OK")
+    assert list(map(languages.of, texts)) == ["pt", "es", "en", "de", "de"]
 
 
 def test_a_mixed_file_is_parsed_as_each_language_is_alone(cli, opened, monkeypatch):
     monkeypatch.setattr(pieces, "PIECE_CHARACTERS", 200)
     err = cli("parse", "in.csv", "--fast", "-o", "mixed.jsonl").err
-    assert "German (de) in in.csv; French (fr) in in.csv; English (en)" in err
+    assert "German (de), French (fr), English (en) in in.csv" in err
     assert sorted(opened) == ["de", "en", "fr"]
     mixed = pandas.read_json("mixed.jsonl", lines=True)
     assert list(mixed.drop_duplicates("id").lang) == LANGUAGES and mixed.id.is_monotonic_increasing

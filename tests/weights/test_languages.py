@@ -5,6 +5,7 @@ from functools import cache
 
 import pytest
 import spacy
+from spacy.matcher import Matcher
 from support import GERMAN
 from ud_tools import format_errors
 
@@ -35,6 +36,7 @@ SENTENCES = [
     ("ru", "Он живёт на ул. Ленина.‖ Это мой кот.‖ Маша его любит."),
     ("nl", "Het kost ca. tien euro.‖ Dhr. Jansen komt morgen."),
     ("pl", "Ma ok. dziesięciu lat.‖ Prof. Nowak mieszka tutaj."),
+    ("en", "Microsoft CEO Satya Nadella spoke.‖ WHY DID AMAZON CHARGE ME $49.99 TWICE???"),
     ("it", "Vende mele, pere ecc.‖ Poi torna a casa."),
 ]
 
@@ -63,6 +65,24 @@ def test_curly_apostrophes_change_nothing_but_the_forms(fast):
     text = "I don’t think it’s the driver’s fault. The students’ teacher won’t come."
     curly, plain = (to_conllu(pipeline("en", fast=fast)(t)) for t in (text, text.replace("’", "'")))
     assert (curly.replace("’", "'"), curly.count("\tn’t\t")) == (plain, 2)
+
+
+def test_a_contraction_without_its_apostrophe_is_still_negative():
+    doc = pipeline("en")("it wasnt sent, it ISNT here and they havent paid, so we were ill")
+    assert [token.text for token in doc if token.morph.get("Polarity")] == ["nt", "NT", "nt"]
+    assert [token.text for token in doc[-2:]] == ["were", "ill"]
+
+
+@pytest.mark.parametrize("code", ["en", "de"])
+def test_an_address_is_its_own_lemma(code):
+    addresses = ["https://shop.example.com/o?id=7", "jo@example.com", "www.example.de/hilfe"]
+    assert [token.lemma_ for token in pipeline(code)(" , ".join(addresses))[::2]] == addresses
+
+
+def test_a_doc_of_whitespace_can_be_matched():
+    matcher = Matcher((nlp := pipeline("en")).vocab)
+    matcher.add("verb", [[{"POS": "VERB", "LEMMA": "be", "DEP": "ROOT"}]])
+    assert [matcher(doc) for doc in nlp.pipe([" ", "\n", "\xa0", ""])] == [[]] * 4
 
 
 def test_a_mark_inside_an_armenian_word_follows_it():

@@ -1,5 +1,6 @@
 """A tagged word's lemma: looked up, or else guessed and written as the treebank would."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -17,6 +18,7 @@ _MOSTLY = 0.7
 #: Dutch treebanks have a particle in the lemmas of more than this share of their verb forms.
 _SEPARABLE = 0.05
 _LONGEST_WORD = 100
+_ADDRESS = re.compile(r"://|\w@\w|\w\.[a-z]{2}")
 
 
 class Lemmatiser:
@@ -90,7 +92,7 @@ class _Tag:
         lower = self._letters.lower(form)
         if lower != form and not self._has_capitals and (known := self._known(bundle, lower)):
             return known
-        if has_joint(form):  # A tag, an address or the like.
+        if has_joint(form) or _ADDRESS.search(form):  # A tag, an address or the like.
             return form
         guess = self._guesser(self._letters.bare(form), bundle)
         return composed(self.written(form, guess)).strip() or form
