@@ -62,6 +62,10 @@ class Part:
     #: An earlier part whose weights this one continues.
     start: str | None = None
 
+    @property
+    def earlier_stages(self) -> int:
+        return PARTS[self.start].earlier_stages + 1 if self.start else 0
+
 
 _PARSER = Settings(
     parser="spelling",
@@ -71,10 +75,18 @@ _PARSER = Settings(
     options={"buckets": 2**18, "input_width": 256, "lstm_width": 256},
 )
 PARSING = {"batch_size": 112, "beta2": 0.95, "dropout": 0.2, "weight_decay": 0.05}
+PARSER = "spelling-multilingual"
 PARTS = {
     "spelling-held-out": Part(NOT_HELD_OUT, _PARSER, PARSING | {"epochs": 2, "learn_rate": 3.5e-3}),
-    "spelling-multilingual": Part(
+    "spelling-second": Part(
         ALL, _PARSER, PARSING | {"epochs": 7, "learn_rate": 3e-3}, start="spelling-held-out"
+    ),
+    # By now it knows the small treebanks far better than their dev sets: hence more dropout.
+    PARSER: Part(
+        ALL,
+        _PARSER,
+        PARSING | {"epochs": 6, "learn_rate": 2e-3, "dropout": 0.3},
+        start="spelling-second",
     ),
 }
 
@@ -120,7 +132,7 @@ def build(name: str, part: Part, data: TrainingData, release: Release, args: Nam
     learner = Learner(
         settings,
         replace(settings.kind.recipe, **part.recipe),
-        seed=DEFAULT_SEED + bool(part.start),
+        seed=DEFAULT_SEED + part.earlier_stages,
         earlier=partial(load_weights, file_of(work, part.start), settings) if part.start else None,
         mixed_precision=args.precision == "bfloat16",
         varies=True,
@@ -170,7 +182,7 @@ def main() -> None:
             build(name, PARTS[name], gold_data(release, PARTS[name].codes), release, args)
         if name == SHIPPED:
             ship_segmenter(name, args.work)
-        elif not name.endswith("-held-out"):
+        elif name == PARSER:
             model = to_ship(name, PARTS[name], release, args.work)
             save_weights(model, file_of(weights.FOLDER, name), compact=True)
 

@@ -105,6 +105,24 @@ def general() -> Rows:
         yield [title, *(scores[key] for key in keys), f"{scores['head_ece']:.3f}"]
 
 
+def validity() -> Rows:
+    rows = _read("validity.tsv")
+    tests, texts = ([row for row in rows if row["data"] == data] for data in ("test", "text"))
+    sides = ("without", "with")
+    yield ["", "Without the rules", "With them"]
+    for title, own in {"Test sentences": tests, "Sentences of other text": texts}.items():
+        total = sum(int(row["sentences"]) for row in own)
+        rejected = (sum(int(row[f"rejected_{side}"]) for row in own) for side in sides)
+        yield [f"{title} rejected, of {total:,}", *rejected]
+    for title, name, own in (
+        ("Mean LAS", "las", tests),
+        ("Korean LAS", "las", [row for row in tests if row["code"] == "ko"]),
+        ("Mean UPOS", "upos", tests),
+        ("Microseconds a word, after the encoder", "time", tests),
+    ):
+        yield [title, *(fmean(float(row[f"{name}_{side}"]) for row in own) for side in sides)]
+
+
 def _entities() -> Any:
     return json.loads((_FOLDER.parent / "entities.json").read_bytes())
 

@@ -12,7 +12,11 @@ import subprocess
 import sysconfig
 import time
 from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from functools import partial
+from itertools import chain
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +38,9 @@ from spacy_depprobe.treebank.writer import as_conllu
 from spacy_depprobe.weights.languages import shipped_languages
 
 MEASURES = ("rejected", "las", "upos", "time")
+_TEXT_WORDS = 2000
+#: A worker's last pipeline, which keeps the encoder loaded for its next.
+_kept_open: list[object] = []
 
 
 def count_rejected(parses: Sequence[Sentence]) -> int:
@@ -75,34 +82,42 @@ def text_sentences(file: Path, splitter: Splitter, words: int) -> list[Sentence]
     return [sentence_at(text, tokens, name=str(number)) for number, tokens in numbered]
 
 
+def rows_of(args: argparse.Namespace, code: str) -> list[list[str]]:
+    logging.disable(logging.WARNING)
+    use_device(args.gpu_id)
+    nlp: Any = spacy_depprobe.load(code, fast=args.fast)
+    model, splitter = find_component(nlp).parsing_model, nlp.tokenizer.splitter
+    release, treebank = Release(tuple(args.roots)), shipped_languages()[code].treebank
+    gold = release.dev(code) if args.dev else release.test(treebank)
+    gold = sample(gold, args.words) if args.words else gold
+    inputs = [("dev" if args.dev else "test", split_again(gold, splitter), gold)]
+    if args.text and (file := args.text / f"{code}.txt.gz").exists():
+        inputs.append(("text", text_sentences(file, splitter, _TEXT_WORDS), []))
+    rows = []
+    for name, sentences, own_gold in inputs:
+        sentences = [replace(sentence, language=code) for sentence in sentences]
+        cells = compared(model, sentences, own_gold, fast=args.fast)
+        rows.append([code, name, str(len(sentences)), *cells])
+    _kept_open[:] = [nlp]
+    return rows
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("roots", nargs="+", type=Path, metavar="ROOT", help="holds UD_* folders")
     parser.add_argument("--text", type=Path, help="also parse CODE.txt.gz in this folder")
     parser.add_argument("--languages", nargs="+", default=list(shipped_languages()))
-    parser.add_argument("--words", type=int, help="only about so many of each file")
+    parser.add_argument("--words", type=int, help="only about so many of each treebank's")
     parser.add_argument("--dev", action="store_true", help="in place of the test files")
     parser.add_argument("--fast", action="store_true")
     parser.add_argument("-g", "--gpu-id", type=int, default=-1)
+    parser.add_argument("--jobs", type=int, default=1)
     args = parser.parse_args()
-    logging.disable(logging.WARNING)
-    use_device(args.gpu_id)
-    release, split = Release(tuple(args.roots)), "dev" if args.dev else "test"
     columns = [f"{name}_{side}" for name in MEASURES for side in ("without", "with")]
     print("code", "data", "sentences", *columns, sep="\t")
-    for code in args.languages:
-        nlp: Any = spacy_depprobe.load(code, fast=args.fast)
-        model, splitter = find_component(nlp).parsing_model, nlp.tokenizer.splitter
-        treebank = shipped_languages()[code].treebank
-        gold = release.dev(code) if args.dev else release.test(treebank)
-        gold = sample(gold, args.words) if args.words else gold
-        inputs = [(split, split_again(gold, splitter), gold)]
-        if args.text and (file := args.text / f"{code}.txt.gz").exists():
-            inputs.append(("text", text_sentences(file, splitter, args.words or 10_000), []))
-        for name, sentences, own_gold in inputs:
-            sentences = [replace(sentence, language=code) for sentence in sentences]
-            cells = compared(model, sentences, own_gold, fast=args.fast)
-            print(code, name, len(sentences), *cells, sep="\t", flush=True)
+    with ProcessPoolExecutor(args.jobs, get_context("spawn")) as pool:
+        for row in chain.from_iterable(pool.map(partial(rows_of, args), args.languages)):
+            print(*row, sep="\t", flush=True)
 
 
 if __name__ == "__main__":
