@@ -34,7 +34,7 @@ _BYTES_FOR_A_JOB = 2 * 10**9
 #: Tasks handed out for each worker, so that none waits while a slow one holds up the results.
 _AHEAD = 4
 _LEAST_CLUSTER = 8
-#: Languages share their encoder, but each has about 100 MB of its own.
+#: Languages share their encoder, but each has its own lemmas and caches.
 _MOST_LANGUAGES = 6
 
 

@@ -76,7 +76,7 @@ def test_a_contraction_without_its_apostrophe_is_still_negative():
 @pytest.mark.parametrize("code", ["en", "de"])
 def test_an_address_is_its_own_lemma(code):
     addresses = ["https://shop.example.com/o?id=7", "jo@example.com", "www.example.de/hilfe"]
-    assert [token.lemma_ for token in pipeline(code)(" , ".join(addresses))[::2]] == addresses
+    assert [token.lemma_ for token in pipeline(code)(" , ".join(addresses))][::2] == addresses
 
 
 def test_a_doc_of_whitespace_can_be_matched():
@@ -89,9 +89,9 @@ def test_a_mark_inside_an_armenian_word_follows_it():
     assert [word.text for word in pipeline("hy")("Ե՞րբ է գալիս։")[0]._.words] == ["Երբ", "՞"]
 
 
-def test_both_chinese_scripts_get_the_same_words_and_root():
-    docs = map(pipeline("zh-Hant"), ("这个国家的经济发展很快。", "這個國家的經濟發展很快。"))
-    simplified, traditional = ([(len(t), t.dep_ == "ROOT") for t in doc] for doc in docs)
+def test_both_chinese_scripts_get_the_same_words_and_tree():
+    docs = map(pipeline("zh-Hant"), ("这个国家发展了经济。", "這個國家發展了經濟。"))
+    simplified, traditional = ([(len(t), t.dep_, t.head.i) for t in doc] for doc in docs)
     assert simplified == traditional
 
 
