@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 import numpy
 from numpy.typing import NDArray
 
+from ..treebank.hashing import Hashes
 from ..treebank.sentence import Sentence
+from .spelling import spelling_hashes
 
 if TYPE_CHECKING:
     from thinc.api import Ops
@@ -95,6 +97,10 @@ class Batch:
     def heads(self) -> Ints:
         """Negative where a head is missing."""
         return numpy.array([head for tree in self.trees for head in tree.heads])
+
+    @cached_property
+    def spelling(self) -> Hashes:
+        return spelling_hashes([word for words in self.words for word in words])
 
     def slices(self) -> Iterator[slice]:
         """Each sentence's rows."""

@@ -25,7 +25,7 @@ from ..treebank.sentence import Sentence
 from .base import HeadSpec, Weights
 from .batch import Batch, Ints
 from .neural import ADAPTING, NEURAL_RECIPE, NeuralHead
-from .spelling import LONG_PARTS, spelling_rows
+from .spelling import LONG_PARTS, spelling_hashes, spelling_rows
 
 #: How far each convolution looks to either side, in candidates.
 _REACHES = (1, 2, 4)
@@ -183,7 +183,7 @@ class Segmenter(NeuralHead):
         self, doubts: DoubtFeatures, states: Tensor, vectors: Tensor | None
     ) -> Tensor:
         """``[doubts, most readings]``, -inf where a token has fewer."""
-        spelling = spelling_rows(doubts.forms, doubts.languages, len(self.table))
+        spelling = spelling_rows(spelling_hashes(doubts.forms), doubts.languages, len(self.table))
         readings, counts = doubts.reading_rows(len(self.table)), self.tensor(doubts.reading_counts)
         if self._is_first_version:
             readings = numpy.ascontiguousarray(readings[:, : STEM_FEATURE + 1])

@@ -1,7 +1,8 @@
 """Tags, features and lemmas, by a BiLSTM over the encoder's vectors and hashed spelling."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy
 import torch
@@ -75,8 +76,7 @@ class WordScorer(NeuralHead):
         return states, self.hidden(self.tag_view, torch.cat([states, inputs], dim=1))
 
     def _spelling(self, batch: Batch, languages: Ints) -> Tensor:
-        words = [word for own in batch.words for word in own]
-        rows, weights = spelling_rows(words, languages, len(self.table)), None
+        rows, weights = spelling_rows(batch.spelling, languages, len(self.table)), None
         if self.training:
             weights = self._kept(rows.shape, self.dropout_rate / 2)
             weights[:, WHOLE_WORD] *= self._kept((len(rows), 1), _WORD_DROPOUT)
@@ -155,7 +155,10 @@ class Tagger(WordScorer):
         pairs = [self.morphology(s.language).targets(s) for s in batch.sentences]
         tags, bundles = (numpy.concatenate(side) for side in zip(*pairs, strict=True))
         total = self.summed_loss(self.tags(views), tags)
-        for _, rows, of_bundles in self._bundle_scores(batch, views):
+        morphologies, rows_of_each = zip(*self.by_language(batch), strict=True)
+        in_order = self.rows_of(views, numpy.concatenate(rows_of_each))
+        scores = self._bundle_scores(morphologies, in_order, list(map(len, rows_of_each)))
+        for rows, of_bundles in zip(rows_of_each, scores, strict=True):
             total = total + self.summed_loss(of_bundles, bundles[rows])
         return total / (2 * batch.size)
 
@@ -163,8 +166,8 @@ class Tagger(WordScorer):
         """Each word's best bundle, and each sentence's scores for all of its language's."""
         best, by_start = numpy.empty(batch.size, dtype=numpy.intp), dict[int, Array]()
         is_first = numpy.bincount(batch.starts, minlength=batch.size)
-        for morphology, rows, of_bundles in self._bundle_scores(batch, views):
-            own = of_bundles.cpu().numpy()
+        for morphology, rows in self.by_language(batch):
+            own = self._scorer_of(morphology)(self.rows_of(views, rows)).cpu().numpy()
             if batch.keep:  # The features and lemma are to go with the tag that is kept.
                 tags = numpy.array([tag for s in batch.sentences for tag in s.column(UPOS)])
                 fits = tags[rows, None] == numpy.array(morphology.tags)
@@ -207,11 +210,24 @@ class Tagger(WordScorer):
     def language_numbers(self, batch: Batch) -> Ints:
         return numpy.array([self.morphology(s.language).number for s in batch.sentences])
 
+    def _scorer_of(self, morphology: Morphology) -> Callable[[Tensor], Tensor]:
+        """Scores are an affine map of the views, which for fixed weights is found only once."""
+
+        def scores(views: Tensor) -> Tensor:
+            return self._bundle_scores([morphology], views, [len(views)])[0]
+
+        if not self.loaded:
+            return scores
+        if (name := f"{morphology.code} on {self.device}") not in self.loaded.compiled:
+            units = torch.eye(self.tags.in_features, device=self.device)
+            at_zero = scores(0 * units[:1])
+            self.loaded.compiled[name] = partial(torch.addmm, at_zero, mat2=scores(units) - at_zero)
+        return self.loaded.compiled[name]
+
     def _bundle_scores(
-        self, batch: Batch, views: Tensor
-    ) -> Iterator[tuple[Morphology, Ints, Tensor]]:
-        morphologies, rows = zip(*self.by_language(batch), strict=True)
-        views, sizes = self.rows_of(views, numpy.concatenate(rows)), list(map(len, rows))
+        self, morphologies: Sequence[Morphology], views: Tensor, sizes: list[int]
+    ) -> list[Tensor]:
+        """Each language has so many of the views, one language after another."""
         shared = torch.cat([self.tags(views), self.features(views)], dim=1).float().split(sizes)
         # In bfloat16 each language's shapes would be compiled anew in each batch.
         with torch.autocast(self.device.type, enabled=False):
@@ -225,4 +241,4 @@ class Tagger(WordScorer):
                 queries = self.bundle_view(views.float()).split(sizes)
                 pairs = zip(scores, queries, vectors.split(list(map(len, wanted))), strict=True)
                 scores = [summed.addmm(query, own.T) for summed, query, own in pairs]
-        return zip(morphologies, rows, scores, strict=True)
+        return scores

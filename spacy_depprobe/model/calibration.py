@@ -18,8 +18,8 @@ _IDENTITY: Curve = (1.0, 1.0, 0.0)
 
 
 def _features(probabilities: Floats) -> Floats:
-    p = numpy.clip(probabilities.astype(numpy.float64), 1e-6, 1 - 1e-6)
-    return numpy.stack([numpy.log(p), -numpy.log1p(-p), numpy.ones_like(p)], axis=1)
+    p = probabilities.astype(numpy.float64).clip(1e-6, 1 - 1e-6)
+    return numpy.array([numpy.log(p), -numpy.log1p(-p), numpy.ones(len(p))]).T
 
 
 def _apply(curve: Sequence[float], probabilities: Floats) -> Floats:
