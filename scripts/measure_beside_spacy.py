@@ -1,6 +1,7 @@
 """Time and score the fast pipelines beside spaCy's published ones, on the PUD treebanks.
 
-PEERS holds spaCy's md pipelines, at any depth. It writes docs/results/speed/beside_spacy.json.
+The roots hold the treebanks and the corpora of entities, and PEERS spaCy's md pipelines, at any
+depth. It writes docs/results/speed/beside_spacy.json.
 """
 
 import argparse
@@ -9,7 +10,10 @@ import json
 from pathlib import Path
 
 import psutil
+import spacy
+from entity_data import PUD, read_entities
 from language_data import TREEBANKS, Release, sample
+from measure_entities import raw_text_scores, texts_with_entities
 from peers import peer_folder
 
 import spacy_depprobe
@@ -27,6 +31,10 @@ def beside_spacy(code: str, release: Release, peers: Path) -> dict[str, object]:
     [file] = release.treebank(f"{TREEBANKS[code].partition('-')[0]}-PUD").test
     peer = peer_folder(peers, code)
     found = measure_raw_text(file, Subject(fast=True, language=code), peer=str(peer))
+    for corpus in (corpus for corpus, own in PUD.items() if own == code):
+        gold = list(texts_with_entities(list(read_entities(release.roots, corpus, "test")), " "))
+        sides = {"component": spacy_depprobe.load(code, fast=True), "peer": spacy.load(peer)}
+        found["entities"] = {name: raw_text_scores(nlp, gold) for name, nlp in sides.items()}
     return {"peer": peer.name, **found}
 
 
@@ -43,7 +51,7 @@ def megabytes(texts: dict[str, str]) -> dict[str, int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("roots", nargs="+", type=Path, metavar="ROOT", help="holds UD_* folders")
+    parser.add_argument("roots", nargs="+", type=Path, metavar="ROOT")
     parser.add_argument("--peers", type=Path, required=True)
     args = parser.parse_args()
     release = Release(tuple(args.roots))

@@ -28,13 +28,13 @@ from spacy_depprobe.store.features import FeatureStore
 from spacy_depprobe.system.device import use_device
 from spacy_depprobe.training.segmenting import split_again
 from spacy_depprobe.treebank.languages import GENERAL
-from spacy_depprobe.weights.languages import SCORES_FILE, fast_languages, shipped_languages
+from spacy_depprobe.weights.languages import SCORES_FILE, shipped_languages
 
 SHOWN = ("words", "sentences", "upos", "ufeats", "lemmas", "uas", "las")
 _OWN = {language.treebank: code for code, language in shipped_languages().items()}
 GROUPS = {
     "full": _OWN,
-    "fast": {name: code for name, code in _OWN.items() if code in fast_languages()},
+    "fast": _OWN,
     "other_domains": OTHER_DOMAINS,
     "held_out": {name: code for name, code in _OWN.items() if code in HELD_OUT},
     "unseen": UNSEEN,

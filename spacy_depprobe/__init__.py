@@ -58,12 +58,12 @@ def parse_records(
     The language is the one that ``lang_field`` names, or else is told from the text. A record that
     is too short to tell gets the commonest among the first 500. The rest is as for ``load``.
     """
-    from .model.finding import find_detected_language
+    from .model.finding import find_language
     from .pipeline.mixed_records import parse_mixed
     from .pipeline.opening import open_pipeline
 
     def open_language(code: str) -> "Language":
-        return open_pipeline(find_detected_language(code, fast=fast), settings, exclude=exclude)
+        return open_pipeline(find_language(code, fast=fast), settings, exclude=exclude)
 
     return parse_mixed(
         records, open_language, field=field, lang_field=lang_field, batch_size=batch_size

@@ -26,9 +26,10 @@ _COLUMNS |= {"upos": "UPOS", "lemmas": "lemmas", "las": "LAS"}
 def _tables(result: Record) -> Iterator[Table]:
     """Of any benchmark: its runs, or else everything that it timed, under its other facts."""
     rows, timed = result.get("runs"), result.get("pipelines")
+    has_peer = isinstance(timed, dict) and "peer" in timed
     if not isinstance(rows, list):
         # A peer may well split no multiword tokens.
-        scores = "on_shared_words" if isinstance(timed, dict) and "peer" in timed else "scores"
+        scores = "on_shared_words" if has_peer else "scores"
         rows = [
             {"name": name, **entry.get(scores, {}), **entry}
             for name, entry in (timed if isinstance(timed, dict) else result).items()
@@ -36,6 +37,7 @@ def _tables(result: Record) -> Iterator[Table]:
         ]
     facts = {key: result.get(key) for key in ("words", "precision", "hardware", "ratio")}
     facts["hardware"] = facts["hardware"] or rows[0].get("hardware")
+    facts["scored"] = has_peer and "words that are tokens by themselves"
     title = "; ".join(f"{key}: {format_cell(fact, 2)}" for key, fact in facts.items() if fact)
     columns = {key: name for key, name in _COLUMNS.items() if any(key in row for row in rows)}
     yield Table.of(rows, columns, title, decimals=2)

@@ -37,7 +37,7 @@ _NO_PART_IN_A_PARSE = ("input", "output", "jobs", "scheduler", "run", "command_l
 
 
 def _open_parser(args: Arguments, language: str) -> "TextParser":
-    from ..model.finding import find_detected_language, find_language, find_model
+    from ..model.finding import find_language, find_model
     from ..pipeline.opening import open_pipeline, parser_alone
     from ..pipeline.text_parser import spacy_split, text_parser
 
@@ -50,8 +50,7 @@ def _open_parser(args: Arguments, language: str) -> "TextParser":
         overrides |= given(args, "weights")
         return text_parser(parser_alone(name, language, overrides))
     if not args.model:
-        find = find_language if language == args.lang else find_detected_language
-        found = find(language, fast=args.fast)
+        found = find_language(language, fast=args.fast)
         return text_parser(open_pipeline(found, overrides, exclude=args.left_out))
     found = find_model(args.model)
     parser = text_parser(open_pipeline(found, overrides, exclude=args.left_out))

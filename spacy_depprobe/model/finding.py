@@ -16,7 +16,6 @@ from ..treebank.languages import GENERAL
 from ..weights import FOLDER, SUFFIX, WEIGHTS_FILE, best_shipped, shipped_names
 from ..weights.languages import (
     entity_source,
-    fast_languages,
     is_shipped_language,
     language_code,
     shipped_languages,
@@ -109,28 +108,13 @@ def find_model(name: str | Path, *, fast: bool = False, any_language: bool = Fal
 def find_language(language: str, *, fast: bool = False) -> FoundModel:
     """The complete pipeline that is shipped for a language, or else the general one."""
     code = language_code(language)
-    if fast and code not in fast_languages():
-        raise DepProbeError(
-            f"No fast pipeline is shipped for {code!r}.{suggestion(code)} Make one with "
-            "`depprobe train TREEBANK --fast -o FAST`, or from a slower pipeline and raw text with "
-            "`depprobe distill MODEL TEXT -o FAST`. For its slower pipeline, leave out "
-            "fast=True or --fast."
-        )
     files = {
         "segmenter": best_shipped("segmenter", code),
         "spelling": best_shipped("fast" if fast else "spelling", code),
     }
-    if not fast and entity_source(code):
-        files[NER] = best_shipped(NER, code)
+    if entity_source(code):
+        files[NER] = FOLDER / f"ner-fast{SUFFIX}" if fast else best_shipped(NER, code)
     return FoundModel(code, files, code)
-
-
-def find_detected_language(language: str, *, fast: bool = False) -> FoundModel:
-    """One that the user did not choose stops no run for want of a fast pipeline."""
-    if fast and language_code(language) not in fast_languages():
-        logger.warning("No fast pipeline is shipped for %r: a slower one is used.", language)
-        return find_language(language)
-    return find_language(language, fast=fast)
 
 
 def find_weights(weights: str, *, head: str, language: str) -> FoundModel:

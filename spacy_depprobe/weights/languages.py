@@ -52,11 +52,6 @@ def shipped_scores() -> dict[str, Any]:
     return scores
 
 
-@cache
-def fast_languages() -> frozenset[str]:
-    return frozenset(each["code"] for each in shipped_scores()["fast"].values())
-
-
 def described_languages() -> list[dict[str, Any]]:
     """Each language with its training words and its scores from raw text."""
     scores = shipped_scores()
@@ -64,7 +59,7 @@ def described_languages() -> list[dict[str, Any]]:
         asdict(language)
         | {"training_words": scores["training_words"][language.treebank]}
         | scores["full"][language.treebank]
-        | {"fast_las": scores["fast"].get(language.treebank, {}).get("las")}
+        | {"fast_las": scores["fast"][language.treebank]["las"]}
         for language in shipped_languages().values()
     ]
 

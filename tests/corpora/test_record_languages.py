@@ -12,7 +12,6 @@ from ud_tools import format_errors
 from spacy_depprobe import parse_records
 from spacy_depprobe.corpora import pieces, workers
 from spacy_depprobe.corpora.record_languages import RecordLanguages
-from spacy_depprobe.model.finding import find_detected_language, find_language
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.treebank import read_conllu
 
@@ -106,11 +105,6 @@ def test_refusals(cli, opened, tmp_path):
         (["short.csv"], "Cannot tell the language of short.csv"),
     ]:
         assert cause in cli("parse", *arguments, fails=True).err
-
-
-def test_a_language_with_no_fast_pipeline_stops_no_run(caplog):
-    assert find_detected_language("sw", fast=True) == find_language("sw")
-    assert "a slower one" in caplog.text
 
 
 def test_few_pipelines_stay_open():

@@ -115,7 +115,7 @@ def test_languages_share_weights_until_one_learns():
     assert all(numpy.array_equal(heads[1].get_param(name), x) for name, x in before.items())
 
 
-@pytest.mark.parametrize("language", ["en", "zh"])
+@pytest.mark.parametrize("language", ["en", "zh", "xx"])
 def test_a_fast_pipeline_needs_no_download(language, monkeypatch, cache, tmp_path):
     monkeypatch.setattr("spacy_depprobe.encoder.opening._IN_USE", {})
     monkeypatch.delattr("spacy_depprobe.encoder.checkpoint.fetch")

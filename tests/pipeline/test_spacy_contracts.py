@@ -61,7 +61,7 @@ def test_the_direction_of_a_language_that_spacy_lacks(code, direction):
 def test_a_complete_pipeline_is_of_spacys_class_and_is_not_patched():
     nlp = shipped("en")
     assert isinstance(nlp, spacy.util.get_lang_class("en")) and isinstance(nlp, Language)
-    assert "pipe" not in vars(nlp) and nlp.pipe_names == ["tagger_parser"]
+    assert "pipe" not in vars(nlp) and nlp.pipe_names == ["tagger_parser", "ner"]
 
 
 def test_spacys_own_tagger_tags_every_token():

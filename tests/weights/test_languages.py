@@ -14,13 +14,14 @@ from spacy_depprobe.model.packing import unpack
 from spacy_depprobe.model.storage import stored_header
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.weights.languages import (
-    fast_languages,
     language_code,
     language_of_file,
     shipped_languages,
 )
 
 pipeline = cache(load)
+#: The notice credits invented sentences and raw text elsewhere.
+NO_TREEBANK = ("everyday", "taught")
 #: Texts in which ‖ marks the end of a sentence. All are invented and model-labelled.
 SENTENCES = [
     ("de", "Die Brücke entstand im Jahr 1987.‖ Der Bus hat die Nummer 12.‖ Er fährt stündlich."),
@@ -107,13 +108,12 @@ def test_a_misspelt_language_gets_a_suggestion():
         load("Catalan")
 
 
-def test_any_other_language_gets_the_general_pipeline_and_one_message(caplog):
-    doc = load("ca")("El gat dorm. La casa és gran.")
+@pytest.mark.parametrize("fast", [False, True])
+def test_any_other_language_gets_the_general_pipeline_and_one_message(fast, caplog):
+    doc = load("ca", fast=fast)("El gat dorm. La casa és gran.")
     assert [token.pos_ for token in doc[:4]] == ["DET", "NOUN", "VERB", "PUNCT"]
     assert (len(list(doc.sents)), doc[1].dep_) == (2, "nsubj")
     assert ["general one" in message for message in caplog.messages] == [True]
-    with pytest.raises(DepProbeError, match="depprobe train TREEBANK --fast"):
-        load("ca", fast=True)
 
 
 @pytest.mark.parametrize(
@@ -121,12 +121,11 @@ def test_any_other_language_gets_the_general_pipeline_and_one_message(caplog):
 )
 def test_the_weights_know_every_language_and_the_notice_every_treebank(name):
     arrays, header = unpack((path := weights.FOLDER / f"{name}.safetensors").read_bytes(), path)
-    codes = fast_languages() if name.startswith("fast") else shipped_languages()
-    assert {f"language/{code}" for code in codes} < set(arrays)
+    assert {f"language/{code}" for code in shipped_languages()} < set(arrays)
     notice = (weights.FOLDER / "NOTICE.md").read_text("utf-8")
     sources = {name.removesuffix("-older") for name in header["about"]["treebanks"]}
     assert len(sources) >= 60
-    assert [x for x in sources if f"[{x}]" not in notice and not x.startswith("everyday")] == []
+    assert [x for x in sources if f"[{x}]" not in notice and not x.startswith(NO_TREEBANK)] == []
 
 
 @pytest.mark.parametrize(
@@ -143,8 +142,19 @@ def test_entities_also_without_capitals_or_data_of_the_language(code, text, enti
     assert " ".join(f"{x.text}/{x.label_}" for x in pipeline(code)(text).ents) == entities
 
 
-def test_a_language_has_entities_only_where_they_work():
-    assert (pipeline("en").pipe_names[-1], pipeline("wo").pipe_names) == ("ner", ["tagger_parser"])
+def test_a_fast_pipeline_finds_entities():
+    doc = pipeline("de", fast=True)("Anna Schmidt arbeitet bei Siemens in München.")
+    assert [(x.text, x.label_) for x in doc.ents] == [
+        ("Anna Schmidt", "PER"),
+        ("Siemens", "ORG"),
+        ("München", "LOC"),
+    ]
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_a_language_has_entities_only_where_they_work(fast):
+    assert pipeline("en", fast=fast).pipe_names == ["tagger_parser", "ner"]
+    assert pipeline("wo", fast=fast).pipe_names == ["tagger_parser"]
     assert load("wo", exclude=["ner"]).pipe_names == load("en", exclude=["ner"]).pipe_names
 
 
