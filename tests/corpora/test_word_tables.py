@@ -59,7 +59,7 @@ def test_a_table_joins_back_to_a_spreadsheets_file(parse, tmp_path, name):
         csv.writer(file, delimiter=";").writerows([["Ticket", "Text", "Who"], *rows])
     parse("in.csv", "-o", name)
     words, source = read(name), pandas.read_csv("in.csv", sep=";")
-    ours = "lang sentence word start end form lemma pos morph head dep record"
+    ours = "lang sentence word start end form lemma pos morph head dep entity record"
     assert list(words) == ["Ticket", "Who", *ours.split()]
     assert list(words.Ticket) == list(source.Ticket[words.record])
     assert list(words.Ticket[words.form.isna()]) == ["=T1", "=T3"]
