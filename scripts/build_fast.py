@@ -5,6 +5,7 @@ trained into WORK and skipped once it is there, and a stopped one resumes.
 """
 
 import logging
+import math
 from argparse import ArgumentParser, Namespace
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -13,11 +14,12 @@ from pathlib import Path
 
 import build_entities
 from build_languages import ALL, PARSING, Part, build, file_of, gold_data, to_ship
-from build_segmenter import FAST, TRY_THE_ENCODER, build_segmenter, ship_segmenter
+from build_segmenter import FAST, build_segmenter, ship_segmenter
 from language_data import Release
 from taught_text import taught, teach
 
 from spacy_depprobe import weights
+from spacy_depprobe.config.files import DEFAULT_SEED
 from spacy_depprobe.config.registry import FAST_ENCODER, FAST_REVISION
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.heads.lemmas.survey import Lexicon, by_tag
@@ -27,7 +29,7 @@ from spacy_depprobe.training import Learner, TrainingData, fit
 from spacy_depprobe.treebank import Sentence
 from spacy_depprobe.treebank.languages import GENERAL
 from spacy_depprobe.treebank.reading import as_read
-from spacy_depprobe.weights.languages import entity_source
+from spacy_depprobe.weights.languages import HARD_TO_SEGMENT, entity_source
 
 TEXT, ENTITIES = "text", "ner-fast"
 
@@ -38,11 +40,16 @@ def _on_the_table(head: str, **options: int) -> Settings:
 
 
 _WIDTHS = {"lstm_width": 144, "hidden_width": 128}
-#: With so much text, a network this small has little room to learn any of it by heart.
 _DISTILLING = PARSING | {"learn_rate": 4e-3, "dropout": 0.1}
+_FOR_ALL, _FIRST_STAGE = _on_the_table("spelling", buckets=2**18, **_WIDTHS), "fast-first"
 PARSERS = {
+    _FIRST_STAGE: Part(ALL, _FOR_ALL, _DISTILLING | {"epochs": 5}),
     "fast-multilingual": Part(
-        ALL, _on_the_table("spelling", buckets=2**18, **_WIDTHS), _DISTILLING | {"epochs": 5}
+        ALL,
+        _FOR_ALL,
+        _DISTILLING | {"epochs": 4, "learn_rate": 3e-3, "dropout": 0.15},
+        start=_FIRST_STAGE,
+        seed=DEFAULT_SEED + 1,
     ),
     "fast-en": Part(
         ("en",),
@@ -56,17 +63,24 @@ _RECOGNISER = _on_the_table(
 _RECOGNISING = replace(build_entities.RECIPE, epochs=2, batch_size=128, dropout=0.1)
 #: Shares go by √size, and a word that is read once teaches more than one that is read again.
 _TAUGHT_EMPHASIS = 1.2
+#: In a second stage, a text of more words than this gets a share in step with its size.
+_LARGE_TEXT = 45_000
 #: For each language. Looking a lemma up is far quicker than guessing it, but takes memory.
 _TAUGHT_LEMMAS = 15_000
 
 
-def _with_taught(gold: TrainingData, work: Path, codes: Sequence[str]) -> TrainingData:
+def _with_taught(
+    gold: TrainingData, work: Path, codes: Sequence[str], *, is_second: bool = False
+) -> TrainingData:
     """With no lemmas, or the student would take the teacher's guesses for evidence."""
     added = {
         f"taught-{code}": [as_read(replace(s, lemmas=()), code, letter_variants=True) for s in own]
         for code, own in taught(work, codes)
     }
-    emphasis = {**gold.emphasis, **dict.fromkeys(added, _TAUGHT_EMPHASIS)}
+    emphasis = dict(gold.emphasis)
+    for name, own in added.items():
+        excess = max(1, sum(map(len, own)) / _LARGE_TEXT) if is_second else 1
+        emphasis[name] = _TAUGHT_EMPHASIS * math.sqrt(excess)
     return TrainingData({**gold.train, **added}, gold.dev, emphasis)
 
 
@@ -86,8 +100,11 @@ def _common_lemmas(sentences: Sequence[Sentence], lexicon: Lexicon) -> Lexicon:
 def parser(name: str, release: Release, args: Namespace) -> None:
     part = PARSERS[name]
     if not file_of(args.work, name).exists():
-        data = _with_taught(gold_data(release, part.codes), args.work, part.codes)
+        gold = gold_data(release, part.codes)
+        data = _with_taught(gold, args.work, part.codes, is_second=bool(part.start))
         build(name, part, data, release, args)
+    if name == _FIRST_STAGE:
+        return
     model = to_ship(name, part, release, args.work)
     for code, sentences in taught(args.work, part.codes):
         if (facts := model.head.spec.survey["languages"][code])["lemmas"]:
@@ -101,7 +118,7 @@ def _ends_as_in_running_text(sentence: Sentence) -> bool:
 
 
 def segmenter(release: Release, args: Namespace) -> None:
-    sentences = (each for _, own in taught(args.work, TRY_THE_ENCODER) for each in own)
+    sentences = (each for _, own in taught(args.work, HARD_TO_SEGMENT) for each in own)
     kept = list(filter(_ends_as_in_running_text, sentences))
     build_segmenter(FAST, release, args.precision, args.work, kept)
     ship_segmenter(FAST, args.work)

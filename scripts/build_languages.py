@@ -61,10 +61,8 @@ class Part:
     recipe: Mapping[str, Any]
     #: An earlier part whose weights this one continues.
     start: str | None = None
-
-    @property
-    def earlier_stages(self) -> int:
-        return PARTS[self.start].earlier_stages + 1 if self.start else 0
+    #: A later stage has its own, or it would draw the same batches again.
+    seed: int = DEFAULT_SEED
 
 
 _PARSER = Settings(
@@ -79,7 +77,11 @@ PARSER = "spelling-multilingual"
 PARTS = {
     "spelling-held-out": Part(NOT_HELD_OUT, _PARSER, PARSING | {"epochs": 2, "learn_rate": 3.5e-3}),
     "spelling-second": Part(
-        ALL, _PARSER, PARSING | {"epochs": 7, "learn_rate": 3e-3}, start="spelling-held-out"
+        ALL,
+        _PARSER,
+        PARSING | {"epochs": 7, "learn_rate": 3e-3},
+        start="spelling-held-out",
+        seed=DEFAULT_SEED + 1,
     ),
     # By now it knows the small treebanks far better than their dev sets: hence more dropout.
     PARSER: Part(
@@ -87,6 +89,7 @@ PARTS = {
         _PARSER,
         PARSING | {"epochs": 6, "learn_rate": 2e-3, "dropout": 0.3},
         start="spelling-second",
+        seed=DEFAULT_SEED + 2,
     ),
 }
 
@@ -132,7 +135,7 @@ def build(name: str, part: Part, data: TrainingData, release: Release, args: Nam
     learner = Learner(
         settings,
         replace(settings.kind.recipe, **part.recipe),
-        seed=DEFAULT_SEED + part.earlier_stages,
+        seed=part.seed,
         earlier=partial(load_weights, file_of(work, part.start), settings) if part.start else None,
         mixed_precision=args.precision == "bfloat16",
         varies=True,

@@ -23,6 +23,7 @@ from spacy_depprobe.segment.passage import Passage
 from spacy_depprobe.training import Learner, fit
 from spacy_depprobe.treebank import Sentence
 from spacy_depprobe.treebank.languages import GENERAL, Facts, by_language
+from spacy_depprobe.weights.languages import HARD_TO_SEGMENT
 
 #: The twin lacks HELD_OUT, and is only for measuring the general pipeline. The fast one has only
 #: the languages for which the shipped one may read the encoder.
@@ -38,12 +39,10 @@ _SETTINGS = Settings(
 _RECIPE = replace(_SETTINGS.kind.recipe, batch_size=64, learn_rate=4e-3, beta2=0.95, dropout=0.2)
 _EPOCHS = {SHIPPED: 4, TWIN: 1, FAST: 4}
 _FAST_OPTIONS = {"buckets": 2**17}
-#: Where spaces say too little of the words. Each keeps the encoder only if it pays on dev.
-TRY_THE_ENCODER = ("am", "ar", "he", "ja", "th", "vi", "yue", "zh")
 _CODES = {
     SHIPPED: list(TREEBANKS),
     TWIN: [code for code in TREEBANKS if code not in HELD_OUT],
-    FAST: list(TRY_THE_ENCODER),
+    FAST: list(HARD_TO_SEGMENT),
 }
 #: Where only a dictionary tells a word with a clitic from an ordinary one.
 _WITH_DICTIONARY = ("ar", "es", "gl", "he", "it", "pl", "pt", "tr")
@@ -100,7 +99,7 @@ def build_segmenter(
         settings,
         replace(_RECIPE, epochs=_EPOCHS[name]),
         earlier=partial(_untrained, settings, given),
-        encoded_languages=TRY_THE_ENCODER,
+        encoded_languages=HARD_TO_SEGMENT,
     )
     model = fit(learner, replace(data, emphasis=_EMPHASIS))
     general = abbreviations(GENERAL, (), english)

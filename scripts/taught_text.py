@@ -19,11 +19,13 @@ from spacy_depprobe.treebank.entities import with_any_entities
 #: The most words taken. Widely used languages get more, and those with little training data and
 #: many forms the most. Where the encoder knows nothing, the teacher has little to teach.
 _USUAL_WORDS = 40_000
-_WORDS = {"fi": 300_000, "it": 200_000, "de": 150_000, "es": 150_000, "fr": 150_000}
-_WORDS |= {"en": 150_000, "pt": 150_000, "zh": 120_000, "ru": 100_000}
-_WORDS |= dict.fromkeys(("ar", "he", "ja", "nl", "pl", "tr"), 70_000)
+_FAR_BEHIND = "be cs da fa hr hy id is ka ko lt lv nb nl nn pl ro sk sl sr sv tr uk"
+_WORDS = dict.fromkeys(("el", "hi", "ja", "kk", "mr"), 70_000)
+_WORDS |= dict.fromkeys(_FAR_BEHIND.split(), 110_000)
+_WORDS |= dict.fromkeys(("ar", "en", "es", "fr", "he", "pt", "ru", "vi"), 150_000)
+_WORDS |= {"de": 200_000, "fi": 400_000, "it": 200_000, "zh": 180_000}
 _WORDS |= dict.fromkeys((*NEW_TO_THE_ENCODER, "pcm"), 0)
-#: Short lines are the commonest, and teach the least. Only this share of them is drawn from.
+#: Short lines are the commonest, and teach the least. All but this share of them come last.
 _SHORT_BYTES, _SHORT_SHARE = 60, 0.4
 _UNSPACED = ("ja", "lzh", "th", "yue", "zh")
 #: Earlier pipelines keep the encoder loaded for the next.
@@ -37,9 +39,9 @@ def _file(work: Path, code: str) -> Path:
 def _annotated(file: Path, code: str) -> Iterator[str]:
     rng, left = Random(0), _WORDS.get(code, _USUAL_WORDS)
     lines = [line.strip() for _, line in read_lines(file)]
-    kept = [x for x in lines if len(x.encode()) > _SHORT_BYTES or rng.random() < _SHORT_SHARE]
+    lines.sort(key=lambda x: len(x.encode()) <= _SHORT_BYTES and rng.random() >= _SHORT_SHARE)
     gap = "" if code in _UNSPACED else " "
-    for doc in _load(code).pipe((line + gap for line in kept), batch_size=200):
+    for doc in _load(code).pipe((line + gap for line in lines), batch_size=200):
         # The lines are to run on, or the student would learn nothing of sentences' ends.
         yield spacy_depprobe.to_conllu(doc).removeprefix("# newpar\n")
         if (left := left - len(doc)) <= 0:

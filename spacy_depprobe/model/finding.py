@@ -15,6 +15,7 @@ from ..system.errors import DepProbeError, logger
 from ..treebank.languages import GENERAL
 from ..weights import FOLDER, SUFFIX, WEIGHTS_FILE, best_shipped, shipped_names
 from ..weights.languages import (
+    HARD_TO_SEGMENT,
     entity_source,
     is_shipped_language,
     language_code,
@@ -112,6 +113,8 @@ def find_language(language: str, *, fast: bool = False) -> FoundModel:
         "segmenter": best_shipped("segmenter", code),
         "spelling": best_shipped("fast" if fast else "spelling", code),
     }
+    if fast and code in HARD_TO_SEGMENT:
+        files["segmenter"] = FOLDER / f"segmenter-fast{SUFFIX}"
     if entity_source(code):
         files[NER] = FOLDER / f"ner-fast{SUFFIX}" if fast else best_shipped(NER, code)
     return FoundModel(code, files, code)

@@ -15,6 +15,9 @@ from ..treebank.reader import language_of
 _FOLDER = Path(__file__).parent
 #: What the measuring script found for each language.
 SCORES_FILE = _FOLDER / "scores.json"
+#: Where spaces say too little of the words. The default segmenter reads the encoder for these,
+#: and their fast pipelines have a segmenter of their own, which it taught.
+HARD_TO_SEGMENT = ("am", "ar", "he", "ja", "th", "vi", "yue", "zh")
 #: Countries' codes that are often typed for their languages'.
 _COUNTRIES = {"cn": "zh", "cz": "cs", "dk": "da", "gr": "el", "jp": "ja", "kr": "ko", "ua": "uk"}
 #: A code, and perhaps a script, a region and an encoding: zh_Hant_TW, es_419, pt_BR.UTF-8.

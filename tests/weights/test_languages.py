@@ -14,6 +14,7 @@ from spacy_depprobe.model.packing import unpack
 from spacy_depprobe.model.storage import stored_header
 from spacy_depprobe.system.errors import DepProbeError
 from spacy_depprobe.weights.languages import (
+    HARD_TO_SEGMENT,
     language_code,
     language_of_file,
     shipped_languages,
@@ -147,6 +148,16 @@ def test_entities_also_without_capitals_or_data_of_the_language(code, text, enti
     assert " ".join(f"{x.text}/{x.label_}" for x in pipeline(code)(text).ents) == entities
 
 
+def test_the_fast_segmenter_has_its_languages_and_is_saved_with_them(tmp_path):
+    arrays, _ = unpack((path := weights.FOLDER / "segmenter-fast.safetensors").read_bytes(), path)
+    assert {f"language/{code}" for code in HARD_TO_SEGMENT} < set(arrays)
+    (nlp := pipeline("he", fast=True)).to_disk(tmp_path)
+    for each in (nlp, spacy.load(tmp_path)):
+        assert each.tokenizer.model.about["treebanks"] == stored_header(path)["about"]["treebanks"]
+        words = [word.text for token in each("הילדים שיחקו בגינה.") for word in token._.words]
+        assert words == ["ה", "ילדים", "שיחקו", "ב", "גינה", "."]
+
+
 def test_a_fast_pipeline_finds_entities():
     doc = pipeline("de", fast=True)("Anna Schmidt arbeitet bei Siemens in München.")
     assert [(x.text, x.label_) for x in doc.ents] == [
@@ -170,7 +181,7 @@ def test_the_notice_credits_every_corpus_of_entities():
 
 
 def test_the_weights_leave_room_in_the_wheel():
-    assert sum(path.stat().st_size for path in weights.FOLDER.glob("*.safetensors")) < 58e6
+    assert sum(path.stat().st_size for path in weights.FOLDER.glob("*.*")) < 92e6
 
 
 def test_languages_lists_data_and_scores(cli):
