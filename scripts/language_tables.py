@@ -81,7 +81,7 @@ def each_language() -> Rows:
         scores = (each[key] for key in (*_SCORES, *_PEERS, "fast_las"))
         yield [f"`{each['code']}`", name, *data, *scores]
     means = [fmean(each[key] for each in languages if each[key] is not None) for key in _SCORES]
-    yield ["", "**Mean**", "", "", "", *means, "", "", ""]
+    yield ["", "**Mean**", "", "", "", *means, "", "", fmean(x["fast_las"] for x in languages)]
 
 
 def other_domains() -> Rows:
