@@ -110,7 +110,11 @@ def validity() -> Rows:
     tests, texts = ([row for row in rows if row["data"] == data] for data in ("test", "text"))
     sides = ("without", "with")
     yield ["", "Without the rules", "With them"]
-    for title, own in {"Test sentences": tests, "Sentences of other text": texts}.items():
+    for title, own in {
+        "Test sentences": tests,
+        "Sentences of other text": texts,
+        "The fast pipelines' test sentences": _read("validity-fast.tsv"),
+    }.items():
         total = sum(int(row["sentences"]) for row in own)
         rejected = (sum(int(row[f"rejected_{side}"]) for row in own) for side in sides)
         yield [f"{title} rejected, of {total:,}", *rejected]
