@@ -13,7 +13,8 @@ from ..config.settings import AUTO, TOKENIZER_SETTINGS, Settings
 from ..model import ParsingModel
 from ..model.finding import UD_LANGUAGE, FoundModel, damaged
 from ..system.errors import DepProbeError, logger
-from ..weights.languages import HARD_TO_SEGMENT, shipped_code, shipped_languages
+from ..weights import best_shipped
+from ..weights.languages import shipped_code, shipped_languages
 from .component import DependencyProbe
 from .tokenizer import SegmentingTokenizer
 
@@ -66,8 +67,8 @@ def _shipped_pipeline(found: FoundModel, overrides: Overrides) -> Language:
     weights = found.file(kind.name).stem
     is_fast, overrides = weights.startswith("fast"), {"precision": AUTO, **overrides}
     tokenizer = {"@tokenizers": SEGMENTER, "language": code, "use_encoder": not is_fast}
-    if is_fast and code in HARD_TO_SEGMENT:
-        tokenizer["weights"] = found.files["segmenter"].stem
+    if (segmenter := found.files["segmenter"]) != best_shipped("segmenter", code):
+        tokenizer["weights"] = segmenter.stem
     config = {"tokenizer": tokenizer | _of_tokenizer(found, overrides), **COMPLETE_LANGUAGE}
     nlp = spacy.blank(spacy_code(code), config={"nlp": config})
     nlp.add_pipe(kind.factory, name=kind.component, config={"weights": weights, **overrides})
