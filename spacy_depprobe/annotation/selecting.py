@@ -54,10 +54,15 @@ def _candidates(
                 words -= len(heapq.heappop(sample)[2])
     counts = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
     if not sample:
-        raise DepProbeError(
-            f"No sentence is left to choose ({counts}). Junk has under {FEWEST_WORDS} or over "
-            f"{MOST_WORDS} words, few letters, much repetition, or a web address or markup"
+        junk = (
+            (
+                f". Junk has under {FEWEST_WORDS} or over {MOST_WORDS} words, few letters, "
+                "much repetition, or a web address or markup"
+            )
+            if "junk" in left_out
+            else ""
         )
+        raise DepProbeError(f"No sentence is left to choose ({counts})" + junk)
     if counts:
         logger.info("Sentences left out: %s.", counts)
     if words < total:

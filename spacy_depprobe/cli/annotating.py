@@ -89,7 +89,8 @@ def show(args: Arguments) -> None:
     print_tables([agreement_table(comparison)], comparison_summary(comparison, names))
 
 
-def _require_sound_files(files: list[Path]) -> None:
+def _require_sound_files(files: list[Path]) -> list[str]:
+    """The warnings, once they are printed."""
     faults = find_faults(*files)
     for warning in faults.warnings:
         logger.warning("%s", printable(warning))
@@ -99,6 +100,7 @@ def _require_sound_files(files: list[Path]) -> None:
         raise DepProbeError(
             f"Faults of format: {len(faults.errors)}. Fix them, and check again for likely errors"
         )
+    return faults.warnings
 
 
 def check(args: Arguments) -> None:
@@ -108,7 +110,7 @@ def check(args: Arguments) -> None:
     """
     files = [file for path in args.treebanks for file in open_treebank(path).files]
     page = Output(args.output, files).check() if args.output else None
-    _require_sound_files(files)
+    warnings = _require_sound_files(files)
     from ..annotation import find_suspects
     from ..report.suspects import suspect_record, suspects_page, suspects_table
 
@@ -120,7 +122,7 @@ def check(args: Arguments) -> None:
     counts = ", ".join(f"{len(own):,} {kind}" for kind, own in suspects.items())
     logger.info("Findings by kind: %s. Up to %d of each are listed.", counts, args.top)
     if page:
-        page.write_text(suspects_page(shown))
+        page.write_text(suspects_page(suspects, args.top, warnings))
     records = [suspect_record(suspect) for own in shown.values() for suspect in own]
     tables = [suspects_table(kind, own) for kind, own in shown.items() if own]
     print_answer(records, *tables, as_json=args.json)

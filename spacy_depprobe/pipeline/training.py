@@ -9,11 +9,16 @@ from ..config.recipes import Recipe
 from ..config.settings import Settings
 from ..corpora.inputs import Input
 from ..model import ParsingModel
+from ..system.errors import logger
 from ..system.outputs import Output, protect_inputs
 from ..training.checkpoints import Checkpoints
 from ..training.distilling import Teacher
 from ..training.job import InitFrom, TrainingJob, plan_job
+from ..treebank.faults import unknown_names
 from .saving import save_pipeline
+
+#: A scheme may have many names of its own. The rarest are the likeliest slips.
+_RAREST_NAMES = 5
 
 
 def train_pipeline(
@@ -59,6 +64,8 @@ def train_and_save(
     folder = check_output(output, job, teacher.texts if teacher else ())
     with Checkpoints() as checkpoints:
         data = teacher.add_parses(job.read(), checkpoints) if teacher else job.read()
+        for warning in unknown_names(data.sentences)[-_RAREST_NAMES:]:
+            logger.warning("%s. It is learnt as it stands.", warning)
         parser, others = job.fit(data, checkpoints)
         save_pipeline(parser, job.settings, job.recipe, folder, language=job.language, **others)
     return parser

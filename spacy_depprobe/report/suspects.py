@@ -7,7 +7,7 @@ from ..annotation import Suspect
 from ..annotation.suspects import ARCS, LEMMAS, RULES, TAGS
 from ..treebank.sentence import Sentence
 from .tables import Table, printable
-from .trees import Entry, MarkedTree, page_of
+from .trees import Entry, MarkedTree, isolated, page_of
 
 _TITLES = {
     RULES: "Breaches of UD's rules",
@@ -65,17 +65,20 @@ def _entry(suspect: Suspect) -> Entry:
             trees[0]._replace(caption="Given"),
             MarkedTree(suspect.suggested, marked, "Parsed"),
         ]
-    # Isolated, so that a right-to-left word does not carry its neighbours along.
-    note = suspect.fault or "\u2068{given}\u2069, perhaps \u2068{suggested}\u2069".format_map(
-        record
-    )
+    note = suspect.fault or f"{isolated(record['given'])}, perhaps {isolated(record['suggested'])}"
     return Entry(printable(suspect.sentence.where(suspect.word)), trees, [(suspect.word, note)])
 
 
-def suspects_page(suspects: Mapping[str, Sequence[Suspect]]) -> Iterator[str]:
+def suspects_page(
+    suspects: Mapping[str, Sequence[Suspect]], top: int, warnings: Sequence[str]
+) -> Iterator[str]:
+    """The first ``top`` of each kind."""
     introduction = (
         "What is in question is red or boxed, and the likeliest of the doubts come first. "
         "A suggestion may itself be wrong. Each parse is by a parser that never saw its sentence."
     )
-    sections = {f"{_TITLES[kind]} ({len(own)})": map(_entry, own) for kind, own in suspects.items()}
-    return page_of("Likely annotation errors", introduction, sections)
+    sections = {}
+    for kind, own in suspects.items():
+        count = f"{top:,} of {len(own):,}" if top < len(own) else f"{len(own):,}"
+        sections[f"{_TITLES[kind]} ({count})"] = map(_entry, own[:top])
+    return page_of("Likely annotation errors", introduction, sections, warnings=warnings)

@@ -29,6 +29,8 @@ class Difference(NamedTuple):
     sentences: tuple[Sentence, Sentence]
     #: Of each sentence. A word that the other lacks has its FORM here.
     cells: tuple[set[Cell], set[Cell]]
+    #: For each word of the first sentence, the same word of the second, or 0.
+    partners: dict[int, int]
 
 
 @dataclass
@@ -97,8 +99,9 @@ def compare(first: Sequence[Sentence], second: Sequence[Sentence]) -> Comparison
     has_features = [any(s.has("features") for s in side) for side in (first, second)]
     pairs, differences, same, compared = _shared(first, second), [], Counter[str](), Counter[str]()
     for pair in pairs:
-        cells = set[Cell](), set[Cell]()
+        cells, partners = (set[Cell](), set[Cell]()), dict[int, int]()
         for *words, agrees in _verdicts(*pair, has_features):
+            partners[words[0]] = words[1]
             for word, own in zip(words, cells, strict=True):
                 own.update((word, column) for column in agrees if word and not agrees[column])
             for name, columns in _AGREEMENTS.items():
@@ -106,7 +109,7 @@ def compare(first: Sequence[Sentence], second: Sequence[Sentence]) -> Comparison
                     compared[name] += 1
                     same[name] += all(agrees[column] for column in columns)
         if any(cells):
-            differences.append(Difference(pair, cells))
+            differences.append(Difference(pair, cells, partners))
     agreement = {name: (same[name], compared[name]) for name in _AGREEMENTS if compared[name]}
     unshared = len(first) - len(pairs), len(second) - len(pairs)
     return Comparison(differences, len(pairs), unshared, agreement)

@@ -21,7 +21,7 @@ from ..treebank.sentence import Sentence, Words
 from .checkpoints import Checkpoints
 from .data import TrainingData
 from .loop import run_epochs
-from .partial import usable_by
+from .partial import report_annotation, usable_by
 from .segmenting import as_passages, tune_language
 from .variations import variations
 
@@ -45,6 +45,10 @@ class Learner:
     encoded_languages: Collection[str] | None = None
     #: Processes that encode and learn side by side, on a CPU and under a frozen encoder.
     workers: int = 1
+    #: Weights of a torch network that are not to change.
+    fixed: Collection[str] = ()
+    #: One of many runs on much the same data, which need not each describe it.
+    is_trial: bool = False
 
     @property
     def segments(self) -> bool:
@@ -125,6 +129,10 @@ def prepare(
         model = ParsingModel.create(settings, data.sentences, seed=learner.seed, encoder=encoder)
     if isinstance(model.head, NeuralHead):
         model.head.mixed_precision = learner.mixed_precision
+        for name in learner.fixed:
+            model.head.get_parameter(name).requires_grad_(False)
+    if not learner.is_trial:
+        report_annotation(model.head, data.sentences)
     return model, usable_by(model.head, data).map(lambda s: model.as_read(s, model.encoder))
 
 

@@ -52,7 +52,7 @@ def held_out_models(
     """
     for number, fold in enumerate(folds, start=1):
         logger.info("Training %s: fold %d of %d.", learner.settings.parser, number, len(folds))
-        model = fit(learner, replace(fold, dev=[]), checkpoints=checkpoints)
+        model = fit(replace(learner, is_trial=True), replace(fold, dev=[]), checkpoints=checkpoints)
         model.calibration = Calibration()
         if number == 1 and (seen := _seen_earlier(model).intersection(fold.train)):
             logger.warning(

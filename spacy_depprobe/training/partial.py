@@ -13,7 +13,6 @@ from .data import TrainingData
 
 def usable_by(head: Head, data: TrainingData) -> TrainingData:
     """Less the sentences that have nothing for ``head`` to learn."""
-    _report_annotation(head, data.sentences)
     if isinstance(head, Parser) and head.needs_whole_trees:
         _require_whole_trees(head, [*data.sentences, *data.dev])
     train = {name: [s for s in own if _teaches(head, s)] for name, own in data.train.items()}
@@ -43,7 +42,7 @@ def _require_whole_trees(head: Head, sentences: Sequence[Sentence]) -> None:
             )
 
 
-def _report_annotation(head: Head, sentences: Sequence[Sentence]) -> None:
+def report_annotation(head: Head, sentences: Sequence[Sentence]) -> None:
     """Count what there is to learn from, unless every word has all of it."""
     words, counts = sum(map(len, sentences)), dict[str, int]()
     if isinstance(head, Parser):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import groupby
@@ -50,7 +50,7 @@ def _row_errors(block: list[tuple[int, str]], source: str) -> Iterator[str]:
         # Counting on from the row's own number reports a gap once, not for every later word.
         if re.fullmatch("[0-9]{1,9}", cell := line.split()[ID]):
             next_id = int(cell) + 1
-        elif problem and not re.match("[0-9]+[-.]", cell):
+        elif problem and not re.match('[0-9]+[-.]|"#', cell):
             next_id += 1
 
 
@@ -124,26 +124,35 @@ def _sound_sentences(path: str | Path, faults: Faults) -> Iterator[Sentence]:
             faults.errors.append(str(error))
 
 
-def find_faults(*paths: str | Path) -> Faults:
-    """A name that is not UD's may be meant, so it gets one warning, with its count in all files."""
-    faults, counts = Faults(), Counter[tuple[str, str]]()
-    first_places: dict[tuple[str, str], str] = {}
-    for path in paths:
-        ids = set[str]()
-        for sentence in _sound_sentences(path, faults):
-            faults.errors += [*_tree_errors(sentence), *_feature_errors(sentence)]
-            faults.warnings += _warnings(sentence)
-            if sent_id := sentence.comments.get("sent_id"):
-                if sent_id in ids:
-                    faults.warnings.append(f"{sentence.where()}: an earlier one has this sent_id")
-                ids.add(sent_id)
-            for kind, name, word in _names_outside_ud(sentence):
-                counts[kind, name] += 1
-                if counts[kind, name] == 1:
-                    first_places[kind, name] = sentence.where(word)
-    faults.warnings += [
+def unknown_names(sentences: Iterable[Sentence]) -> list[str]:
+    """A name that is not UD's may be meant, so it gets one warning. The commonest come first."""
+    counts, first_places = Counter[tuple[str, str]](), dict[tuple[str, str], str]()
+    for sentence in sentences:
+        for kind, name, word in _names_outside_ud(sentence):
+            counts[kind, name] += 1
+            if counts[kind, name] == 1:
+                first_places[kind, name] = sentence.where(word)
+    return [
         f"{first_places[kind, name]}: the {kind} {name!r} is not UD's ({count:,} in all)"
         + _advice(kind, name)
         for (kind, name), count in counts.most_common()
     ]
+
+
+def _examined(path: str | Path, faults: Faults) -> Iterator[Sentence]:
+    ids = set[str]()
+    for sentence in _sound_sentences(path, faults):
+        faults.errors += [*_tree_errors(sentence), *_feature_errors(sentence)]
+        faults.warnings += _warnings(sentence)
+        if sent_id := sentence.comments.get("sent_id"):
+            if sent_id in ids:
+                faults.warnings.append(f"{sentence.where()}: an earlier one has this sent_id")
+            ids.add(sent_id)
+        yield sentence
+
+
+def find_faults(*paths: str | Path) -> Faults:
+    faults = Faults()
+    names = unknown_names(sentence for path in paths for sentence in _examined(path, faults))
+    faults.warnings += names
     return faults

@@ -67,7 +67,8 @@ class _Block:
                 f"{self.source}, line {number}: this is CoNLL-U Plus, with columns of its own; "
                 f"save it as CoNLL-U, with the columns {' '.join(COLUMNS)}"
             )
-        self.other_lines.append((len(self.rows), line))
+        # A spreadsheet pads each comment to ten columns.
+        self.other_lines.append((len(self.rows), line.rstrip("\t")))
 
     def sentence(self, language: str) -> Sentence:
         columns = list(zip(*self.rows, strict=True))
@@ -93,6 +94,11 @@ class _Block:
 
 
 def find_row_problem(row: list[str], *, next_id: int) -> str | None:
+    if row[ID].startswith('"#'):
+        return (
+            "this comment is in quotation marks, which a spreadsheet also puts around cells; "
+            "save the file without them, or paste the cells into a text editor"
+        )
     if len(row) != len(COLUMNS):
         return f"expected 10 columns, found {len(row)}; columns must be separated by tabs"
     if "" in row:

@@ -183,7 +183,9 @@ class Sentence:
             return f"The sentence that starts {' '.join(self.words[:6])!r}"
         place = f"{self.origin.source}, line {self.origin.lines[word - 1]}"
         name = self.comments.get("sent_id")
-        return f"{place} (sentence {name})" if name else place
+        if not name:
+            return place
+        return f"{place} (sentence {name if name.isprintable() else repr(name)})"
 
     def annotated(self, *, must_be_tree: bool = True) -> "Sentence":
         """The sentence, once its arcs are checked. The word with HEAD 0 is labelled ``root``."""

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from pages import Page
 from support import DEV, ENGLISH, INPUTS, SMALL, TRAIN, chain, conllu
 
 from spacy_depprobe.training import folds
@@ -31,7 +32,7 @@ def train(cli, tiny, tmp_path):
 
 
 def test_a_partial_file_trains_and_is_counted_kept_and_scored(cli, train, tmp_path):
-    assert "have a head" in train(PARTIAL, "--folds", 2).err
+    assert train(PARTIAL, "--folds", 2).err.count("have a head") == 1
     cli("parse", PARTIAL, "-m", tmp_path / "model", "--keep", "-o", tmp_path / "out")
     assert len(read_sentences(tmp_path / "out")) == 6
     scores = json.loads(
@@ -120,3 +121,16 @@ def test_auto_chooses_the_best_start_and_says_so(cli, train, model, file, tmp_pa
     assert said.count("Held-out LAS") == 2
     assert "Not trying --parser arcprobe --init-from arcprobe-multilingual" in said
     assert "continued_from" in json.loads(cli("info", tmp_path / "model").out)
+
+
+def test_a_mistyped_label_is_named_in_training_and_on_the_page_of_check(
+    cli, train, tiny, file, tmp_path
+):
+    train(TRAIN, output="start")
+    slip = file(TRAIN.read_text("utf-8").replace("\tnsubj\t", "\tnsbuj\t", 1))
+    warning = "is not UD's (1 in all); the nearest is nsubj"
+    assert warning in train(slip, "--init-from", tmp_path / "start").err
+    page = tmp_path / "check.html"
+    cli("check", slip, "--encoder", tiny, *QUICK, "--folds", 2, "--top", 1, "-o", page)
+    text = " ".join(Page(page.read_text("utf-8")).text)
+    assert warning in text and "Doubtful arcs (1 of " in text

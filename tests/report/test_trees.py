@@ -37,6 +37,8 @@ document.title = JSON.stringify([...document.querySelectorAll(".scroll")].map(sc
     };
     const target = svg.querySelector("[id]");
     location.hash = target ? target.id : "";
+    const caption = scroll.querySelector("figcaption");
+    found.named = !caption || within(box(caption), box(scroll));
     return {...found, mark_in_sight: !target || within(box(target), box(scroll))};
 }));
 </script>"""
@@ -56,7 +58,7 @@ def show(cli, tmp_path):
 
 def notes(html):
     found = re.findall("<li>(.*?)</li>", html)
-    return [re.sub("<.*?>", "", note) for note in found]
+    return [re.sub("<.*?>|[\u2068\u2069]", "", note) for note in found]
 
 
 def test_every_column_and_multiword_token_is_drawn(show):
@@ -104,13 +106,26 @@ def test_two_files_show_only_their_differences_whatever_the_order(show):
     changed = FUSED.replace("2\tobl", "2\tobl:arg").replace("\tparler", "\tparle")
     changed = changed.replace("Number=Sing|Person=3", "Person=3|Number=Sing").replace("ADP", "_")
     html, printed = show(FUSED + OTHER, OTHER + conllu(chain(2)) + changed)
-    assert notes(html) == ["2 parle – LEMMA", "5 chat – DEPREL"] and html.count("<svg") == 2
+    assert notes(html) == ["2 parle – LEMMA parler / parle", "5 chat – DEPREL obl / obl:arg"]
+    assert html.count("<svg") == 2
     rows = {
         name: figures for name, *figures in (x.rsplit(None, 2) for x in printed.split("\n")[1:9])
     }
     assert rows["head and label (LAS)"] == ["83.3", "6"] and rows["head (UAS)"] == ["100.0", "6"]
     assert rows["UPOS"] == ["100.0", "4"] and rows["lemma"] == ["80.0", "5"]
     assert re.search(r"1 of 2 shared sentences differ. Only in \S*b.conllu: 1.", printed)
+
+
+def test_a_disputed_head_is_named_with_each_files_own_number(show):
+    apart = conllu([("a", 0, "root"), ("b", 1, "x"), ("c", 1, "x"), ("d", 3, "x")])
+    joined = conllu([("a b", 0, "root"), ("c", 3, "x"), ("d", 1, "x")])
+    assert notes(show(apart, joined)[0])[2:] == ["3 c – HEAD 1 a / 3 d", "4 d – HEAD 3 c / 1 a b"]
+
+
+def test_arcs_that_make_no_tree_are_marked(show):
+    html, _ = show(conllu([("a", 2, "x"), ("b", 1, "x")], [("c", 0, "root"), ("d", 0, "root")]))
+    cycle, roots = notes(html)
+    assert cycle == "1 a – a cycle through word 1" and roots.startswith("2 d – more than one root")
 
 
 def test_words_that_are_split_differently_leave_the_other_arcs_comparable(show):
@@ -153,15 +168,21 @@ def test_parse_and_select_write_the_page_that_show_makes(cli, model, tmp_path, c
 
 
 @needs_browser
-def test_in_a_browser_nothing_overlaps_or_is_cut_off_and_long_trees_scroll(show, tmp_path):
+@pytest.mark.parametrize("compared", [False, True])
+def test_in_a_browser_nothing_overlaps_or_is_cut_off_and_long_trees_scroll(
+    show, tmp_path, compared
+):
     long = ["# highlight deprels = 50\n" + conllu(chain(60, word)) for word in ("WOMAN", "ספר")]
-    html, _ = show("".join(long) + FUSED)
+    text = "".join(long) + FUSED
+    changed = text.replace("\t49\tdep", "\t49\tobj").replace("obl", "obj")
+    html, _ = show(text, changed) if compared else show(text)
     # The page itself allows no script.
     measured = re.sub("<meta http-equiv.*>", "", html) + MEASURE
     (tmp_path / "measured.html").write_text(measured, "utf-8")
     text = in_browser(tmp_path / "measured.html", tmp_path / "profile").text
     found = json.loads(next(each for each in text if each.startswith("[")))
     sound = {"overlaps": False, "is_whole": True, "starts_in_sight": True, "mark_in_sight": True}
+    sound["named"] = True
     assert found == [
         {**sound, "scrolls": True, "from_the_right": False},
         {**sound, "scrolls": True, "from_the_right": True},

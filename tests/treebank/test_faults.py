@@ -5,6 +5,7 @@ import re
 import pytest
 from support import INPUTS, SAMPLE, chain, conllu
 
+from spacy_depprobe.treebank import read_conllu
 from spacy_depprobe.treebank.faults import Faults, find_faults
 
 
@@ -70,3 +71,19 @@ def test_malformed_features_are_an_error(tmp_path, features):
 )
 def test_sound_files_have_none(path):
     assert find_faults(path) == Faults()
+
+
+def test_a_spreadsheets_padding_is_dropped_and_its_quotation_marks_are_named(tmp_path):
+    file, padding = tmp_path / "in.conllu", "\t" * 9
+    file.write_text(f"# text = dog{padding}\n{conllu(chain(1))}{padding}\n")
+    [sentence] = read_conllu(file)
+    assert sentence.other_lines == ((0, "# text = dog"),)
+    file.write_text(f'"# text = dog, dog"{padding}\n{conllu(chain(2))}')
+    [error] = find_faults(file).errors
+    assert "line 1" in error and "spreadsheet" in error
+
+
+def test_a_sentences_name_brings_no_control_character_into_a_message(tmp_path):
+    (tmp_path / "a").write_text("# sent_id = \x1b[2J\n" + conllu([("a", 0, "rooot")]))
+    [warning] = find_faults(tmp_path / "a").warnings
+    assert warning.isprintable() and "[2J" in warning
