@@ -16,6 +16,7 @@ import build_entities
 from build_languages import ALL, PARSING, Part, build, file_of, gold_data, to_ship
 from build_segmenter import FAST, build_segmenter, ship_segmenter
 from language_data import Release
+from numpy import array_equal
 from taught_text import taught, teach
 
 from spacy_depprobe import weights
@@ -23,15 +24,18 @@ from spacy_depprobe.config.files import DEFAULT_SEED
 from spacy_depprobe.config.registry import FAST_ENCODER, FAST_REVISION
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.heads.lemmas.survey import Lexicon, by_tag
+from spacy_depprobe.heads.lemmas.taught import TaughtLemmas, as_taught
 from spacy_depprobe.heads.morphology import TAUGHT_LEMMAS
-from spacy_depprobe.model import load_weights, save_weights
+from spacy_depprobe.model import ParsingModel, load_weights, save_weights
+from spacy_depprobe.model.packing import pack, quantise, unpack
+from spacy_depprobe.model.storage import GROUP, model_to_bytes
 from spacy_depprobe.training import Learner, TrainingData, fit
 from spacy_depprobe.treebank import Sentence
 from spacy_depprobe.treebank.languages import GENERAL
 from spacy_depprobe.treebank.reading import as_read
 from spacy_depprobe.weights.languages import HARD_TO_SEGMENT, entity_source
 
-TEXT, ENTITIES = "text", "ner-fast"
+TEXT, SHIPPING, ENTITIES = "text", "ship-parsers", "ner-fast"
 
 
 def _on_the_table(head: str, **options: int) -> Settings:
@@ -41,17 +45,39 @@ def _on_the_table(head: str, **options: int) -> Settings:
 
 _WIDTHS = {"lstm_width": 144, "hidden_width": 128}
 _DISTILLING = PARSING | {"learn_rate": 4e-3, "dropout": 0.1}
-_FOR_ALL, _FIRST_STAGE = _on_the_table("spelling", buckets=2**18, **_WIDTHS), "fast-first"
+_FOR_ALL = _on_the_table("spelling", buckets=2**18, **_WIDTHS)
+_FIRST_STAGE, _MULTILINGUAL, _ENGLISH = "fast-first", "fast-multilingual", "fast-en"
+#: These are most of a parser's size, so the groups leave them as they are and share them.
+_TABLES = ("table", "bundle_table")
+#: One small network cannot hold every grammar, so each of these groups goes on to its own.
+_GROUPS = {
+    "balto-slavic": "be cs hr lt lv pl ru sk sl sr uk",
+    "germanic": "af da de fo is nb nl nn sv",
+    "romance": "es fr gl it la pt ro",
+    "suffixing": "fa fi hi hy hyw ka kk ko ky mr tr ug uz",
+    "isolating-and-semitic": "ar he id th vi yue zh",
+}
 PARSERS = {
     _FIRST_STAGE: Part(ALL, _FOR_ALL, _DISTILLING | {"epochs": 5}),
-    "fast-multilingual": Part(
+    _MULTILINGUAL: Part(
         ALL,
         _FOR_ALL,
         _DISTILLING | {"epochs": 4, "learn_rate": 3e-3, "dropout": 0.15},
         start=_FIRST_STAGE,
         seed=DEFAULT_SEED + 1,
     ),
-    "fast-en": Part(
+    **{
+        f"fast-{group}": Part(
+            codes.split(),
+            _FOR_ALL,
+            _DISTILLING | {"epochs": 4, "learn_rate": 2.5e-3, "dropout": 0.15},
+            start=_MULTILINGUAL,
+            seed=DEFAULT_SEED + 2,
+            fixed=_TABLES,
+        )
+        for group, codes in _GROUPS.items()
+    },
+    _ENGLISH: Part(
         ("en",),
         _on_the_table("spelling", buckets=2**16, **_WIDTHS),
         _DISTILLING | {"epochs": 16, "batch_size": 80, "dropout": 0.2},
@@ -84,7 +110,7 @@ def _with_taught(
     return TrainingData({**gold.train, **added}, gold.dev, emphasis)
 
 
-def _common_lemmas(sentences: Sequence[Sentence], lexicon: Lexicon) -> Lexicon:
+def _common_lemmas(sentences: Sequence[Sentence], lexicon: Lexicon) -> TaughtLemmas:
     """Of words that the treebanks lack. A sentence's first word has a capital for its place."""
     known, counts = by_tag(lexicon), Counter[tuple[str, str, str]]()
     for sentence in sentences:
@@ -93,8 +119,8 @@ def _common_lemmas(sentences: Sequence[Sentence], lexicon: Lexicon) -> Lexicon:
         counts.update(x for x in entries if x[1].isalpha() and x[1] not in known.get(x[0], ()))
     found = defaultdict[str, dict[str, str]](dict)
     for (tag, word, lemma), _ in reversed(counts.most_common(_TAUGHT_LEMMAS)):
-        found[tag][word] = "" if lemma == word else lemma
-    return {tag: dict(sorted(lemmas.items())) for tag, lemmas in found.items()}
+        found[tag][word] = lemma
+    return as_taught(found)
 
 
 def parser(name: str, release: Release, args: Namespace) -> None:
@@ -103,13 +129,33 @@ def parser(name: str, release: Release, args: Namespace) -> None:
         gold = gold_data(release, part.codes)
         data = _with_taught(gold, args.work, part.codes, is_second=bool(part.start))
         build(name, part, data, release, args)
-    if name == _FIRST_STAGE:
-        return
-    model = to_ship(name, part, release, args.work)
-    for code, sentences in taught(args.work, part.codes):
+
+
+def _with_lemmas(name: str, release: Release, work: Path) -> ParsingModel:
+    model = to_ship(name, PARSERS[name], release, work)
+    for code, sentences in taught(work, PARSERS[name].codes):
         if (facts := model.head.spec.survey["languages"][code])["lemmas"]:
             facts[TAUGHT_LEMMAS] = _common_lemmas(sentences, facts["lemmas"])
-    save_weights(model, file_of(weights.FOLDER, name), compact=True)
+    return model
+
+
+def ship_parsers(release: Release, work: Path) -> None:
+    save_weights(_with_lemmas(_ENGLISH, release, work), file_of(weights.FOLDER, _ENGLISH))
+    model, of_groups = _with_lemmas(_MULTILINGUAL, release, work), {}
+    groups = {code: group for group, codes in _GROUPS.items() for code in codes.split()}
+    for group, codes in _GROUPS.items():
+        own = load_weights(file_of(work, f"fast-{group}"), _FOR_ALL)
+        learnt = own.head.get_weights()
+        if not all(array_equal(learnt.pop(n), model.head.get_param(n)) for n in _TABLES):
+            raise SystemExit(f"fast-{group} started from another {_MULTILINGUAL}: delete it")
+        of_groups |= {f"{GROUP}{group}/{n}": x for n, x in quantise(learnt, lossy=False).items()}
+        model.about["dev_scores_by_language"] |= own.about["dev_scores_by_language"]
+        for code in codes.split():
+            calibration = own.head.spec.survey["languages"][code]["calibration"]
+            model.head.spec.survey["languages"][code]["calibration"] = calibration
+    arrays, header = unpack(model_to_bytes(model), _MULTILINGUAL)
+    shipped = pack(arrays | of_groups, header | {"groups": groups})
+    file_of(weights.FOLDER, _MULTILINGUAL).write_bytes(shipped)
 
 
 def _ends_as_in_running_text(sentence: Sentence) -> bool:
@@ -140,7 +186,7 @@ def recogniser(args: Namespace) -> None:
 
 
 def main() -> None:
-    parts = [TEXT, *PARSERS, FAST, ENTITIES]
+    parts = [TEXT, *PARSERS, SHIPPING, FAST, ENTITIES]
     options = ArgumentParser(description=__doc__)
     options.add_argument("roots", nargs="+", type=Path, metavar="ROOT")
     options.add_argument("--text", type=Path, required=True, help="holds CODE.txt.gz")
@@ -154,6 +200,8 @@ def main() -> None:
     for name in args.only or parts:
         if name == TEXT:
             teach(args.text, args.work, args.workers)
+        elif name == SHIPPING:
+            ship_parsers(release, args.work)
         elif name == FAST:
             segmenter(release, args)
         elif name == ENTITIES:

@@ -63,6 +63,8 @@ class Part:
     start: str | None = None
     #: A later stage has its own, or it would draw the same batches again.
     seed: int = DEFAULT_SEED
+    #: The weights that stay as they are in ``start``.
+    fixed: Sequence[str] = ()
 
 
 _PARSER = Settings(
@@ -140,6 +142,7 @@ def build(name: str, part: Part, data: TrainingData, release: Release, args: Nam
         mixed_precision=args.precision == "bfloat16",
         varies=True,
         workers=args.workers,
+        fixed=part.fixed,
     )
     with Checkpoints() as checkpoints:
         model = fit(learner, data, checkpoints=checkpoints)

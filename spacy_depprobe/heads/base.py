@@ -175,7 +175,7 @@ class Head:
         if self.loaded:
             weights, self.loaded = self.get_weights() | weights, None
         for name, value in weights.items():
-            self.holder.set_param(name, self.ops.asarray(numpy.array(value, dtype=numpy.float32)))
+            self.holder.set_param(name, self.ops.asarray(numpy.array(value, "float32", order="C")))
 
     def get_weights(self) -> Weights:
         names = self.holder.param_names

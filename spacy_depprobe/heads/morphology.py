@@ -16,7 +16,7 @@ from .lemmas import Lemmatiser, Lexicon, pooled_lemmas, survey_lemmas, with_part
 
 #: The one tag of data that has none, under which its lemmas and features are filed.
 NO_TAG = "-"
-#: Among a language's facts: by tag, the lemmas that a teacher gave to common words of raw text.
+#: Among a language's facts: the lemmas that a teacher gave to common words of raw text.
 TAUGHT_LEMMAS = "taught_lemmas"
 
 

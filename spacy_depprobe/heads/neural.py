@@ -33,6 +33,11 @@ _ROW_MEMORY = 0.98
 _MANY_ROWS = 2**16
 
 
+def zero_table(rows: int, width: int) -> nn.Parameter:
+    """It takes no memory, since the head's real weights are about to replace it."""
+    return nn.Parameter(torch.zeros(1).expand(rows, width))
+
+
 class NeuralHead(Head, nn.Module):
     """``vectors`` is a ``[words, width]`` tensor, or None for a head that reads no layers."""
 

@@ -24,7 +24,7 @@ from ..treebank.languages import GENERAL, Facts, known_code, survey_languages
 from ..treebank.sentence import Sentence
 from .base import HeadSpec, Weights
 from .batch import Batch, Ints
-from .neural import ADAPTING, NEURAL_RECIPE, NeuralHead
+from .neural import ADAPTING, NEURAL_RECIPE, NeuralHead, zero_table
 from .spelling import LONG_PARTS, spelling_hashes, spelling_rows
 
 #: How far each convolution looks to either side, in candidates.
@@ -78,7 +78,7 @@ class Segmenter(NeuralHead):
         self._lexicons = dict[int, Lexicon | None]()
         self._is_first_version = spec.survey.get("version", 1) == 1
         hashed, hidden = spec.options["spelling_width"], spec.options["hidden_width"]
-        self.table = nn.Parameter(torch.zeros(spec.options["buckets"], hashed))
+        self.table = zero_table(spec.options["buckets"], hashed)
         self.enter = nn.Linear(hashed, hidden)
         self.convolutions = nn.ModuleList(nn.Linear(3 * hidden, hidden) for _ in _REACHES)
         self.endings = nn.Linear(hidden, 2)

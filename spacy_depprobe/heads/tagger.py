@@ -17,7 +17,7 @@ from .base import HeadSpec, Weights
 from .batch import Array, Batch, Ints
 from .lstm import BiLstm
 from .morphology import Morphology, survey_morphology
-from .neural import ADAPTING, NEURAL_RECIPE, NeuralHead
+from .neural import ADAPTING, NEURAL_RECIPE, NeuralHead, zero_table
 from .spelling import WHOLE_WORD, spelling_rows
 
 #: The share of words that lose one of their two inputs in training, and that lose their identity.
@@ -39,7 +39,7 @@ class WordScorer(NeuralHead):
             raise DepProbeError(f"{self.spec.parser} has no input: give it layers or spelling")
         if options["spelling_width"]:
             # A feature that training never saw stays at zero, and so says nothing.
-            self.table = nn.Parameter(torch.zeros(options["buckets"], options["spelling_width"]))
+            self.table = zero_table(options["buckets"], options["spelling_width"])
         self.languages = nn.Parameter(torch.zeros(survey["language_count"], inputs))
         # Stored weights give this layer the name of one of a head's methods.
         self._modules["project"] = nn.Linear(width, read) if read < width else nn.Identity()
@@ -141,7 +141,7 @@ class Tagger(WordScorer):
         super().build()
         if count := self.spec.survey.get("bundle_count"):
             self.bundle_view = nn.Linear(self.tags.in_features, _BUNDLE_WIDTH)
-            self.bundle_table = nn.Parameter(torch.zeros(count, _BUNDLE_WIDTH))
+            self.bundle_table = zero_table(count, _BUNDLE_WIDTH)
 
     def loss(self, batch: Batch, vectors: Tensor | None) -> Tensor:
         _, views = self.encode(batch, vectors, self.some_hidden(self.language_numbers(batch)))

@@ -68,7 +68,8 @@ class FoundModel:
     def load(self, settings: Settings, language: str) -> ParsingModel:
         """One head. Of the shipped weights for many languages, it holds one language's part."""
         path, language = self.file(settings.parser), self.language or language
-        if not path.is_relative_to(FOLDER):
+        # A copy of a shipped file must still give a language its own group's weights.
+        if not path.is_relative_to(FOLDER) and "groups" not in stored_header(path):
             return load_weights(path, settings)
         model = load_weights(path, settings, language=language)
         if language in shipped_languages() and language in model.languages:

@@ -75,12 +75,15 @@ def quantise(weights: Mapping[str, Array], *, lossy: bool) -> dict[str, Array]:
     return arrays
 
 
-def dequantise(arrays: Mapping[str, Array]) -> dict[str, Array]:
-    weights = {name: array for name, array in arrays.items() if not name.endswith(_SCALES)}
-    for name, levels in weights.items():
-        if name + _SCALES in arrays:
-            if levels.dtype == numpy.uint8:
-                pairs = numpy.stack([levels & 15, levels >> 4], axis=2)
-                levels = pairs.reshape(len(levels), -1).view(numpy.int8) - 8
-            weights[name] = levels * arrays[name + _SCALES].astype(numpy.float32)
-    return weights
+def weight_names(arrays: Mapping[str, Array]) -> list[str]:
+    return [name for name in arrays if not name.endswith(_SCALES)]
+
+
+def dequantised(arrays: Mapping[str, Array], name: str) -> Array:
+    levels = arrays[name]
+    if name + _SCALES not in arrays:
+        return levels
+    if levels.dtype == numpy.uint8:
+        pairs = numpy.stack([levels & 15, levels >> 4], axis=2)
+        levels = pairs.reshape(len(levels), -1).view(numpy.int8) - 8
+    return levels * arrays[name + _SCALES].astype(numpy.float32)

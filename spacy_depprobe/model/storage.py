@@ -22,13 +22,16 @@ from ..treebank.languages import known_code
 from ..treebank.lexicon import UserLexicon
 from .calibration import Calibration
 from .compatibility import check_settings, encoder_for
-from .packing import dequantise, not_weights, pack, quantise, unpack
+from .packing import Array, dequantised, not_weights, pack, quantise, unpack, weight_names
 from .parsing_model import ParsingModel
 
 _EMBEDDED_ENCODER, _LEXICON, _SPECIAL_CASES = "embedded_encoder", "lexicon", "special_cases"
 #: What a survey says of each language is compressed apart, so that one can be read alone.
 _LANGUAGE = "language/"
+#: Before a group's name: weights that its languages have in place of the file's usual ones.
+GROUP = "group/"
 _IN_USE = WeakValueDictionary[object, LoadedWeights]()
+_ARRAYS_IN_USE = WeakValueDictionary[object, Array]()
 
 
 def model_to_bytes(
@@ -58,15 +61,23 @@ def model_to_bytes(
     return pack(arrays, header)
 
 
-def _loaded(arrays: Weights, shared_file: bytes | None) -> LoadedWeights:
-    """All the languages of one file get the same."""
-    key = shared_file and (zlib.crc32(shared_file), *sorted(arrays))
+def _take_under(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
+    return {n.removeprefix(prefix): arrays.pop(n) for n in list(arrays) if n.startswith(prefix)}
+
+
+def _loaded(arrays: Weights, own: Weights, group: str, file: object) -> LoadedWeights:
+    """Heads that name the same ``file`` share whatever they have in common."""
+    key = (file, group, *sorted(arrays))
     if (loaded := _IN_USE.get(key)) is None:
-        weights = dequantise(arrays).items()
-        loaded = LoadedWeights(
-            {name: numpy.require(x, "float32", ["C", "W"]) for name, x in weights}
-        )
-    return _IN_USE.setdefault(key, loaded) if key else loaded
+        weights = {}
+        for name in weight_names(arrays):
+            source = (file, group if name in own else "", name)
+            if (weight := _ARRAYS_IN_USE.get(source)) is None:
+                weight = dequantised(own if name in own else arrays, name)
+                weight = numpy.require(weight, "float32", ["C", "W"])
+            weights[name] = _ARRAYS_IN_USE.setdefault(source, weight)
+        loaded = LoadedWeights(weights)
+    return _IN_USE.setdefault(key, loaded)
 
 
 def model_from_bytes(
@@ -80,13 +91,15 @@ def model_from_bytes(
     """Refuses ``settings`` that the weights were not trained with.
 
     Given a ``language``, what the head knows of the others' tags and words is left out, and
-    its own calibration is used if it has one.
+    its own calibration and its group's weights are used if it has them.
     """
     arrays, header = unpack(data, source)
     stored = header["spec"]
-    packed = {
-        n.removeprefix(_LANGUAGE): arrays.pop(n) for n in list(arrays) if n.startswith(_LANGUAGE)
-    }
+    packed, of_groups = _take_under(_LANGUAGE, arrays), _take_under(GROUP, arrays)
+    group = header.get("groups", {}).get(language, "")
+    own = _take_under(f"{group}/", of_groups)
+    if group and not own:
+        raise not_weights(source)
     calibration, lexicon = header["calibration"], UserLexicon()
     if _LEXICON in arrays:
         lexicon = UserLexicon.from_bytes(arrays.pop(_LEXICON).tobytes())
@@ -112,7 +125,7 @@ def model_from_bytes(
             encoder_for(settings, spec, record, source=source) if record else open_encoder(MBERT)
         )
     head = implementation(spec)
-    head.load_weights(_loaded(arrays, data if language else None))
+    head.load_weights(_loaded(arrays, own, group, zlib.crc32(data) if language else object()))
     head.in_int8 = encoder.precision == "int8"
     special_cases = SpecialCases(header.get(_SPECIAL_CASES, {}))
     return ParsingModel(

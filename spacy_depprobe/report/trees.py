@@ -62,7 +62,7 @@ def _entry(sentence: Sentence) -> Entry:
     marks = marks_of(sentence) or most_doubtful(with_noted_confidences(sentence))
     notes = [(word, "tag" if column == UPOS else "arc") for word, column in sorted(marks)]
     if defect := find_defect(sentence.tree.heads, partial=True):
-        marks, notes = [*marks, (defect[0], HEAD)], [defect, *notes]
+        marks, notes = marks | {(defect[0], HEAD)}, [defect, *notes]
     name = sentence.comments.get("sent_id")
     return Entry(f"sent_id = {name}" if name else "", [MarkedTree(sentence, marks)], notes)
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings, strategies
 
 from spacy_depprobe.config.settings import Settings
 from spacy_depprobe.heads.lemmas import Lemmatiser, survey_lemmas, with_particles
+from spacy_depprobe.heads.lemmas.taught import as_taught
 from spacy_depprobe.heads.morphology import pooled_lemma_facts
 from spacy_depprobe.model.finding import find_language
 from spacy_depprobe.treebank.rewriting import edits_between
@@ -103,7 +104,9 @@ def test_the_dictionary_is_trusted_by_its_record_for_each_tag():
 
 def test_a_taught_lemma_serves_its_own_word_and_tag_alone():
     lexicon = {"NOUN _": {"cats": "cat", "dogs": "dog"}, "VERB _": {"runs": "run"}}
-    lemmatise = Lemmatiser(lexicon, "xx", {"NOUN": {"bus": "", "lens": "lentil"}})
+    lemmatise = Lemmatiser(
+        lexicon, "xx", as_taught({"NOUN": {"bus": "bus", "lens": "lentil", "lensman": "x"}})
+    )
     words, tags = ["bus", "lens", "pens", "bus"], ["NOUN _", "NOUN _", "NOUN _", "VERB _"]
     assert lemmatise(words, tags) == ["bus", "lentil", "pen", "bu"]
 

@@ -109,6 +109,7 @@ def test_languages_share_weights_until_one_learns():
     german, french = (spacy_depprobe.load(code, fast=True) for code in ("de", "fr"))
     heads = [nlp.get_pipe("tagger_parser").parsing_model.head for nlp in (german, french)]
     assert heads[0].get_param("table") is heads[1].get_param("table")
+    assert not numpy.array_equal(*(head.get_param("tags.weight") for head in heads))
     before = heads[1].get_weights()
     german.update(list(read_examples(TRAIN, german.vocab)), sgd=german.resume_training())
     assert not numpy.array_equal(heads[0].get_param("table"), before["table"])

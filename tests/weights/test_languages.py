@@ -181,7 +181,8 @@ def test_the_notice_credits_every_corpus_of_entities():
 
 
 def test_the_weights_leave_room_in_the_wheel():
-    assert sum(path.stat().st_size for path in weights.FOLDER.glob("*.safetensors")) < 58e6
+    """The wheel is to stay under 95 MB, with the code."""
+    assert sum(path.stat().st_size for path in weights.FOLDER.glob("*.*")) < 90e6
 
 
 def test_languages_lists_data_and_scores(cli):

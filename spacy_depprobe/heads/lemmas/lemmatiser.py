@@ -10,6 +10,7 @@ from ...treebank.dictionary import Dictionary, dictionary_of
 from .analogy import shared_letters
 from .guessing import NAMES, Guesser, Vocabulary
 from .survey import Lexicon, by_tag, tag_of
+from .taught import TaughtLemmas, taught_lemma
 from .writing import Letters, has_joint, marker
 
 _KEPT_ANSWERS = 65536
@@ -24,10 +25,10 @@ _ADDRESS = re.compile(r"://|\w@\w|\w\.[a-z]{2}")
 class Lemmatiser:
     """Nothing is prepared until a word needs it, so that a first sentence is quick.
 
-    ``taught`` has lemmas by tag. They only save guessing, and are no evidence for other words.
+    The ``taught`` lemmas are no evidence for other words.
     """
 
-    def __init__(self, lexicon: Lexicon, language: str, taught: Lexicon | None = None) -> None:
+    def __init__(self, lexicon: Lexicon, language: str, taught: TaughtLemmas | None = None) -> None:
         self._taught = taught or {}
         self.lexicon, self.language, self.letters = lexicon, language, Letters(language)
         self._tags = {tag: _Tag(self, tag, lemmas) for tag, lemmas in by_tag(lexicon).items()}
@@ -46,8 +47,8 @@ class Lemmatiser:
         ]
 
     def _find(self, word: str, bundle: str) -> str:
-        if (taught := self._taught.get(name := tag_of(bundle), {}).get(word)) is not None:
-            return taught or word
+        if taught := taught_lemma(self._taught, name := tag_of(bundle), word):
+            return taught
         tag = self._tags.get(name)
         return tag.lemma(word, bundle) if tag else plain_form(word)
 

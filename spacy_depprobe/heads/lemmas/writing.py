@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from functools import cache
+from sys import intern
 
 from ...treebank.dictionary import Dictionary
 from ...treebank.reading import lower_case
@@ -42,11 +43,14 @@ class Letters:
         return self.lower(word if word.isalpha() else self._marks.sub("", word) or word)
 
     def all_bare(self, words: Collection[str]) -> list[str]:
-        """The same for many words, and far quicker."""
+        """The same for many words, and far quicker. Equal words share one string."""
         found = self.bare("\n".join(words)).split("\n")
         if len(found) != len(words):
             return list(map(self.bare, words))
-        return [bare or word for bare, word in zip(found, words, strict=True)]
+        return [
+            word if bare in (word, "") else intern(bare)
+            for bare, word in zip(found, words, strict=True)
+        ]
 
 
 def marker(
