@@ -30,14 +30,24 @@ class Doubt(NamedTuple):
         return next((n for n, r in enumerate(self.readings) if not words or r.words == words), -1)
 
 
+def _is_name(form: str, before: str) -> bool:
+    """The network reads no capitals, and would take the Italian `a Lavello` for `lave` and `lo`."""
+    return before.isalpha() and form.isalpha() and form.istitle()
+
+
 def find_doubts(passages: Sequence[Passage], expanders: Sequence[Expander]) -> list[Doubt]:
     doubts = []
     for owner, (passage, expander) in enumerate(zip(passages, expanders, strict=True)):
         if expander:
             folded = passage.text.translate(FOLDED)
+            before = ""
             for start, end in passage.token_spans():
-                if readings := expander.readings(folded[start:end]):
-                    doubts.append(Doubt(owner, end, passage.text[start:end], readings))
+                form, key = passage.text[start:end], folded[start:end]
+                if (readings := expander.readings(key)) and (
+                    expander.has_seen_split(key) or not _is_name(form, before)
+                ):
+                    doubts.append(Doubt(owner, end, form, readings))
+                before = form
     return doubts
 
 

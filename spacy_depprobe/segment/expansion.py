@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple, TypeVar
 
 from ..treebank.characters import FOLDED
@@ -23,6 +23,8 @@ _PRODUCTIVE, _SHORTEST_STEM = 2, 2
 _KEPT_FORMS = 65536
 #: A form that was never split in so many of the passages' tokens is always left whole.
 _SETTLED = 14
+#: A common word of at most so many letters is taken for a function word, such as a preposition.
+_SHORT = 3
 #: An accent may only keep the stress in its place, as in the Spanish dámelo: da, me and lo.
 _UNSTRESSED = str.maketrans("áéíóúÁÉÍÓÚ", "aeiouAEIOU")
 _Item = TypeVar("_Item")
@@ -39,6 +41,11 @@ class Reading(NamedTuple):
     support: int = 0
     #: What a dictionary says of the form and of the word with the stem, and if an accent goes.
     listed: str = ""
+
+    @property
+    def host(self) -> str:
+        """The word that has the stem."""
+        return self.words[self.front.new.count(_BETWEEN)]
 
     def spelt_like(self, form: str) -> Words:
         """The words with the capitals and quotes of the token as it was typed."""
@@ -79,6 +86,7 @@ class Expander:
         self._productive = defaultdict[tuple[str, str], list[tuple[Edit, Edit]]](list)
         for front, back in _productive_edits(splits, self._by_sounds):
             self._productive[back.old[-1:], front.old[:1]].append((front, back))
+        self._closed = _closed_edits(self._seen, self._settled)
         self._inner_marks = _inner_marks(self._seen)
         self._careless = {
             form.replace("'", ""): tuple(word.replace("'", "") for word in reading.words)
@@ -89,6 +97,9 @@ class Expander:
 
     def __bool__(self) -> bool:
         return bool(self._seen)
+
+    def has_seen_split(self, form: str) -> bool:
+        return form in self._seen
 
     def readings(self, form: str) -> list[Reading]:
         """A folded form's readings, the first being the form whole; or none if that is all."""
@@ -120,7 +131,7 @@ class Expander:
         own_stems = {reading.stem for reading in found}
         spelt = in_sounds(form) if self._by_sounds else form
         if " " not in form and "/" not in form:
-            found += (new for new in self._new_readings(spelt) if self._may_be_verb(form, new))
+            found += (new for new in self._new_readings(spelt) if self._is_possible(form, new))
         if not found:
             return []
         distinct = {reading.words: reading for reading in reversed(found)}
@@ -148,8 +159,11 @@ class Expander:
                     if self._drops_accents and (bare := stem.translate(_UNSTRESSED)) != stem:
                         yield _joined(front, bare, back, self._by_sounds)
 
-    def _may_be_verb(self, form: str, reading: Reading) -> bool:
-        """Where only verbs take clitics, a word that is listed as something else has none."""
+    def _is_possible(self, form: str, reading: Reading) -> bool:
+        if (reading.front, reading.back) in self._closed:
+            is_familiar = reading.host in self._settled or reading.stem in self._stems
+            return is_familiar and not self._infinitives
+        # Where only verbs take clitics, a word that is listed as something else has none.
         if not self._infinitives or reading.words[0].endswith(self._infinitives):
             return True
         lemma = self._lemma(form)
@@ -180,6 +194,18 @@ def _productive_edits(splits: _Splits, all_combine: bool) -> list[tuple[Edit, Ed
     )
     found = [*_recurring(pairs), *product([KEEP, *fronts], [KEEP, *backs])]
     return [(front, back) for front, back in dict.fromkeys(found) if front.old or back.old]
+
+
+def _closed_edits(
+    seen: Mapping[str, Sequence[Reading]], common: set[str]
+) -> set[tuple[Edit, Edit]]:
+    """Those seen only on function words. `zum` and `beim` make no contraction of `Tom`."""
+    is_closed: dict[tuple[Edit, Edit], bool] = {}
+    for reading in chain.from_iterable(seen.values()):
+        edits, host = (reading.front, reading.back), reading.host
+        is_function_word = len(host) <= _SHORT and (host in common or host.endswith("'"))
+        is_closed[edits] = is_closed.get(edits, True) and is_function_word
+    return {edits for edits in is_closed if is_closed[edits]}
 
 
 def _only_splits(edit: Edit) -> bool:
