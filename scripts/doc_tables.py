@@ -17,18 +17,14 @@ from scipy.interpolate import make_interp_spline
 
 from spacy_depprobe.report.summaries.parts import treebank_labels
 from spacy_depprobe.report.tables import format_cell
+from spacy_depprobe.weights.languages import shipped_languages
 
 DOCS = Path(__file__).parents[1] / "docs"
 Rows = Iterator[list[Any]]
 LANGUAGES = {"en": "English", "ko": "Korean", "tr": "Turkish"}
-PIPELINES = {
-    "component": "Fast",
-    "peer": "spaCy",
-    "peer_numpy": "spaCy, on numpy",
-    "float32": "Default",
-    "bfloat16": "Default, bfloat16",
-    "int8": "Default, int8",
-}
+#: Those of spaCy's compared pipelines whose trees can be scored against UD's.
+WITH_UD_LABELS = ("es", "fi", "fr", "it", "pt")
+_PEERS = ("peer", "peer_numpy")
 #: The predictor, and the paper's ρ and τw for LAS and for UAS in its Tables 1 and 2.
 PREDICTORS = {
     "ArcProbe": ("arcprobe {}", None, None),
@@ -245,22 +241,46 @@ def errors() -> Rows:
         yield [name, *(las[length] for length in lengths), profile["by_projectivity"][1]["las"]]
 
 
-def pipelines() -> Rows:
-    yield [
-        "Pipeline",
-        "Words/s",
-        "Fast is ×",
-        "UPOS",
-        "Lemmas",
-        "LAS",
-        "LAS, gold words",
-        "Peak MB",
-    ]
-    for name, entry in load("speed/pipelines")["pipelines"].items():
-        scores = [entry["scores"][metric] for metric in ("upos", "lemmas", "las")]
-        speed = [round(entry["words_per_second"]), f"{entry['ratio']:.2f}"]
-        on_words = entry.get("las_on_gold_words")
-        yield [PIPELINES[name], *speed, *scores, on_words, round(entry["peak_mb"])]
+def beside_spacy() -> dict[str, Any]:
+    return load("speed/beside_spacy")["languages"]
+
+
+def faster_peer(found: Any) -> Any:
+    """spaCy with whichever matrix library parsed the file sooner."""
+    return min((found["pipelines"][name] for name in _PEERS), key=lambda entry: entry["ratio"])
+
+
+def speed_beside_spacy() -> Rows:
+    ratios = ("× spaCy as installed", "× spaCy on numpy")
+    yield ["Language", "Words/s", *ratios, "One sentence, ms", "spaCy's best, ms"]
+    for code, found in beside_spacy().items():
+        ours, *peers = (found["pipelines"][name] for name in ("component", *_PEERS))
+        speeds = [round(ours["words_per_second"]), *(f"{peer['ratio']:.2f}" for peer in peers)]
+        quickest = min(peer["sentence_ms"] for peer in peers)
+        yield [shipped_languages()[code].name, *speeds, ours["sentence_ms"], quickest]
+
+
+def scores_beside_spacy() -> Rows:
+    metrics = {"las": "LAS", "upos": "UPOS", "lemmas": "Lemmas"}
+    yield ["Language", *(title for name in metrics.values() for title in (name, "spaCy's"))]
+    rows = {
+        code: [
+            found["pipelines"][side]["on_shared_words"][metric]
+            for metric in metrics
+            for side in ("component", "peer")
+        ]
+        for code, found in beside_spacy().items()
+    }
+    yield from ([shipped_languages()[code].name, *rows[code]] for code in WITH_UD_LABELS)
+    yield ["**Mean**", *numpy.mean([rows[code] for code in WITH_UD_LABELS], axis=0).tolist()]
+    for code in (code for code in rows if code not in WITH_UD_LABELS):
+        yield [shipped_languages()[code].name, None, None, *rows[code][2:]]
+
+
+def memory() -> Rows:
+    found = load("speed/beside_spacy")["megabytes"]
+    yield ["After loading", *(f"`{code}`" for code in found)]
+    yield ["MB", *found.values()]
 
 
 def distilling() -> Rows:
@@ -271,32 +291,42 @@ def distilling() -> Rows:
         yield [names[name], *(scores[title.lower()] for title in titles)]
 
 
+def entities_fast() -> Rows:
+    found = {code: x["entities"] for code, x in beside_spacy().items() if "entities" in x}
+    yield ["Entities, F1", *(shipped_languages()[code].name for code in found)]
+    for side, title in {"component": "Fast", "peer": "spaCy's"}.items():
+        yield [title, *(scores[side]["f1"] for scores in found.values())]
+
+
+def precisions() -> Rows:
+    titles = {"component": "Fast", "int8": "Default (int8)", "float32": "Default, in float32"}
+    yield ["English pipeline", "Words/s", "One sentence, ms", "LAS", "Peak MB"]
+    for name, title in titles.items():
+        found = load("speed/precisions")["pipelines"][name]
+        speed = [round(found["words_per_second"]), found["sentence_ms"]]
+        yield [title, *speed, found["scores"]["las"], round(found["peak_mb"])]
+
+
+def start_up() -> Rows:
+    found = load("speed/start_up")
+    yield ["", "Fast pipeline", "`spacy.blank`", "Ratio"]
+    seconds = (found[name]["median"] for name in ("component", "blank"))
+    yield ["Seconds to the first Doc", *seconds, found["ratio"]]
+
+
 def limit() -> Rows:
-    results = [load(f"speed/{name}") for name in ("english", "korean")]
-    yield ["Test file", "English-EWT", "Korean-GSD"]
-    for key, title in {"limit": "The limit", "component": "ArcProbe"}.items():
-        yield [f"{title}, words/s", *(round(r[key]["words_per_second"]) for r in results)]
-    yield ["% of the limit", *(100 * r["limit"]["ratio"] for r in results)]
+    found = load("speed/limit")
+    speeds = (round(found[name]["words_per_second"]) for name in ("component", "limit"))
+    yield ["ArcProbe, words/s", "The limit, words/s", "% of the limit", "% of time in the encoder"]
+    yield [*speeds, 100 * found["limit"]["ratio"], 100 * found["time_shares"]["encoder"]]
 
 
 def corpora() -> Rows:
-    yield ["`--corpus`", "Words", "Jobs", "CPU seconds", "Peak MB"]
-    for task in ("parse", "pipe", "jobs"):
+    yield ["`--corpus`", "Words", "Jobs", "Seconds", "CPU seconds", "Peak MB"]
+    for task in ("parse", "jobs"):
         for run in load(f"speed/corpus_{task}")["runs"]:
-            yield [task, run["words"], run["jobs"], run["cpu_seconds"], round(run["peak_mb"])]
-
-
-def scaling() -> Rows:
-    yield ["Task", "Words", "Seconds", "Peak MB"]
-    for run in load("speed/scaling")["runs"]:
-        yield [run["task"], run["words"], run["seconds"], round(run["peak_mb"])]
-
-
-def gpu() -> Rows:
-    result = load("speed/gpu")
-    yield ["On one H100", "Words/s", "Peak GPU MB"]
-    for key, title in {"component": "float16", "float32": "float32", "stock": "Stock pipe"}.items():
-        yield [title, round(result[key]["words_per_second"]), round(result[key]["peak_gpu_mb"])]
+            cost = [run["seconds"], run["cpu_seconds"], round(run["peak_mb"])]
+            yield [task, run["words"], run["jobs"], *cost]
 
 
 def _annotating(name: str) -> Iterator[tuple[str, Any]]:

@@ -1,36 +1,35 @@
-"""Draw docs/images/speed.svg from the saved benchmark of whole pipelines."""
+"""Draw docs/images/speed.svg from the saved comparison with spaCy's pipelines."""
 
-from doc_tables import DOCS, PIPELINES, load
-from matplotlib import style, ticker
+from doc_tables import DOCS, WITH_UD_LABELS, beside_spacy, faster_peer
+from matplotlib import style
 from matplotlib.figure import Figure
 
 from spacy_depprobe.report.figures import COLOURS, FORMATS, STYLE
+from spacy_depprobe.weights.languages import shipped_languages
 
 
 def draw() -> Figure:
-    figure = Figure((6.3, 3.2), layout="constrained")
+    figure = Figure((6.3, 3.6), layout="constrained")
     axes = figure.subplots()
-    for name, entry in load("speed/pipelines")["pipelines"].items():
-        point, is_peer = (entry["words_per_second"], entry["scores"]["las"]), "peer" in name
-        axes.plot(*point, "s" if is_peer else "o", color=COLOURS[is_peer], markersize=6)
-        below = name in ("peer", "bfloat16")
-        axes.annotate(
-            PIPELINES[name],
-            point,
-            (0, -14 if below else 7),
-            textcoords="offset points",
-            ha="center",
+    for code in WITH_UD_LABELS:
+        found = beside_spacy()[code]
+        ours, theirs = (
+            (entry["words_per_second"], entry["on_shared_words"]["las"])
+            for entry in (found["pipelines"]["component"], faster_peer(found))
         )
+        axes.plot(*zip(ours, theirs, strict=True), color="0.75", linewidth=1)
+        marks = axes.plot(*ours, "o", color=COLOURS[0]) + axes.plot(*theirs, "s", color=COLOURS[1])
+        axes.annotate(shipped_languages()[code].name, ours, (6, 2), textcoords="offset points")
+    names = ["spacy-depprobe, fast=True", "spaCy's md pipeline, on its faster matrix library"]
+    figure.legend(marks, names, loc="outside lower center", ncols=2)
     axes.set(
-        xscale="log",
-        title="English-EWT test, from raw text",
+        title="The PUD treebanks, from raw text",
         xlabel="Words a second on one CPU thread",
         ylabel="LAS",
     )
-    axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.minorticks_off()
     axes.margins(0.15)
+    axes.set_xlim(left=0)
     return figure
 
 
