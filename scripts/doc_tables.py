@@ -21,7 +21,7 @@ from spacy_depprobe.weights.languages import shipped_languages
 
 DOCS = Path(__file__).parents[1] / "docs"
 Rows = Iterator[list[Any]]
-LANGUAGES = {"en": "English", "ko": "Korean", "tr": "Turkish"}
+LABELLED = ("depprobe", "polar", "arcprobe")
 #: Those of spaCy's compared pipelines whose trees can be scored against UD's.
 WITH_UD_LABELS = ("es", "fi", "fr", "it", "pt")
 _PEERS = ("peer", "peer_numpy")
@@ -30,6 +30,7 @@ PREDICTORS = {
     "ArcProbe": ("arcprobe {}", None, None),
     "Ranking without annotation": ("arcprobe agreement", None, None),
     "DepProbe": ("depprobe {}", ".97 / .88", ".94 / .85"),
+    "Polar Probe": ("polar {}", None, None),
     "DirProbe (UAS)": ("dirprobe UAS", None, ".91 / .81"),
     "lang2vec": ("lang2vec", ".86 / .72", ".80 / .70"),
     "Structural angle (DepProbe's B)": ("depprobe structural angle", ".68 / .42", ".60 / .43"),
@@ -46,71 +47,78 @@ def short_names(names: Iterable[str]) -> list[str]:
     return list(treebank_labels(names).values())
 
 
-def spread(scores: Any, metric: str, digits: int = 1) -> str:
-    return f"{scores[metric]:.{digits}f} ± {scores['spread'][metric]:.{max(2, digits)}f}"
+def spread(scores: Any, metric: str) -> str:
+    """A mean, with its standard deviation if it is over several seeds."""
+    deviation = f" ± {scores['spread'][metric]:.2f}" if "spread" in scores else ""
+    return f"{scores[metric]:.1f}{deviation}"
+
+
+def with_interval(scores: Any, name: str, digits: int = 1) -> str:
+    value, low, high = (format_cell(scores[name + end], digits) for end in ("", "_low", "_high"))
+    return f"{value} [{low}, {high}]"
 
 
 def predictors(name: str) -> dict[str, Any]:
-    return {row["predictor"]: row for row in load(f"{name}/correlate")["predictors"]}
+    return {row["predictor"]: row for row in load(f"small13/{name}/correlate")["predictors"]}
+
+
+def _title(folder: str) -> str:
+    parser, _, variant = folder.partition("-")
+    ends = {"": "`", "paper": " --recipe paper`", "random": "`, random encoder"}
+    return f"`{parser}{ends[variant]}"
+
+
+def _own_scores(name: str) -> Any:
+    return load(f"{name}/transfer")["in_language_mean"]
 
 
 def probes() -> Rows:
-    found = load("treebanks")
-    yield ["Parser", "Score", *LANGUAGES.values()]
-    for name, metrics in {
-        "arcprobe": "las uas head_ece",
-        "depprobe": "las uas uuas rel_acc head_ece",
-        "dirprobe": "uas",
-        "structural": "uuas root_acc distance_spearman depth_spearman",
-        "arcprobe, random encoder": "las uas",
-        "depprobe, random encoder": "las uas",
-        "adjacent": "uas uuas",
-    }.items():
-        for metric in metrics.split():
-            digits = 3 if metric.endswith(("ece", "spearman")) else 1
-            yield [name, metric, *(spread(found[c][name], metric, digits) for c in LANGUAGES)]
+    yield ["English-EWT", "LAS", "UAS", "UUAS", "RelAcc", "Calibration error"]
+    unlabelled = ("dirprobe", "structural", "adjacent")
+    controls = (*(f"{parser}-random" for parser in LABELLED), "adjacent")
+    for name in (*LABELLED, "depprobe-paper", "dirprobe", "structural", *controls):
+        found = _own_scores(f"english/{name}")
+        las, rel_acc = (None, None) if name in unlabelled else (found["las"], found["rel_acc"])
+        yield [_title(name), las, found["uas"], found["uuas"], rel_acc, f"{found['head_ece']:.3f}"]
+
+
+def beside_the_paper() -> Rows:
+    yield ["DepProbe on the dev file", "UUAS", "RelAcc"]
+    for name in ("depprobe", "depprobe-paper"):
+        [found] = load(f"english/{name}/transfer")["dev"].values()
+        yield [_title(name), found["uuas"], found["rel_acc"]]
+    yield ["The paper", 78, 86]
 
 
 def full_parsers() -> Rows:
-    yield ["Treebank", "Parser", "LAS", "UAS"]
-    for code, parsers in load("treebanks").items():
-        for name, scores in parsers.items():
-            if name.startswith(("biaffine", "graph", "transition")):
-                yield [LANGUAGES[code], name, scores["las"], scores["uas"]]
+    yield ["Turkish-IMST", "LAS", "UAS"]
+    for name in ("graph", "transition"):
+        found = _own_scores(f"turkish/{name}")
+        yield [_title(name), found["las"], found["uas"]]
 
 
 def transfer_means() -> Rows:
     yield ["Parser", "LAS in-language", "LAS zero-shot", "UAS in-language", "UAS zero-shot"]
-    for name in ("arcprobe", "depprobe", "depprobe-paper", "dirprobe", "biaffine"):
+    for name in (*LABELLED, "depprobe-paper", "dirprobe", "biaffine", "polar-random", "adjacent"):
         result = load(f"small13/{name}/transfer")
         means = (result["in_language_mean"], result["zero_shot_mean"])
-        cells = [(each, metric) for metric in ("las", "uas") for each in means]
-        shown = [spread(*cell) if len(result["seeds"]) > 1 else cell[0][cell[1]] for cell in cells]
-        title = f"{result['parser']} {_departure(result)}".strip()
-        yield [title, *([None, None, *shown[2:]] if name == "dirprobe" else shown)]
+        shown = [spread(each, metric) for metric in ("las", "uas") for each in means]
+        is_labelled = name not in ("dirprobe", "adjacent")
+        yield [_title(name), *(shown if is_labelled else [None, None, *shown[2:]])]
 
 
-def _departure(result: Any) -> str:
-    """The option that gives a result's training, if the defaults do not."""
-    if result["settings"].get("normalise"):
-        return ""
-    return (
-        "--recipe paper" if result["recipe"]["schedule"] == "plateau" else "--set normalise=false"
-    )
-
-
-def english() -> Rows:
-    result, metrics = load("english/transfer"), ("las", "uas", "uuas", "rel_acc")
-    yield ["English-EWT", *metrics]
-    yield ["dev", *(result["dev"]["UD_English-EWT"][metric] for metric in metrics)]
-    yield ["test", *(result["in_language_mean"][metric] for metric in metrics)]
+def in_language() -> Rows:
+    yield ["In-language LAS", *map(_title, LABELLED)]
+    matrices = [load(f"small13/{parser}/transfer")["las"] for parser in LABELLED]
+    for name, treebank in zip(short_names(matrices[0]), matrices[0], strict=True):
+        yield [name, *(las[treebank][treebank] for las in matrices)]
 
 
 def joint() -> Rows:
-    result = load("small13/arcprobe/transfer")
+    result = load("small13/joint/transfer")
     best = (max(r[t] for s, r in result["las"].items() if s != t) for t in result["targets"])
     yield ["ArcProbe, with no data in the target language", "Mean LAS"]
-    yield ["Trained on the other 12 together", spread(result["joint_mean"], "las")]
+    yield ["Trained on the other 12 together", result["joint_mean"]["las"]]
     yield ["Trained on the best single source, chosen by test LAS", fmean(best)]
 
 
@@ -123,19 +131,14 @@ def depprobe_matrix() -> Rows:
 
 
 def unannotated() -> Rows:
-    found = predictors("small13/unannotated")
+    found = predictors("unannotated")
     yield ["Ranked by", "Mean τw per target", "LAS lost by the first pick"]
-    for title, name in {
-        "Agreement on the train and dev text": "arcprobe agreement",
-        "Agreement on 200 sentences": "rank200",
-        "Agreement on 50 sentences": "rank50",
-        "lang2vec": "lang2vec",
-    }.items():
+    for title, name in {"`rank`": "arcprobe agreement", "lang2vec": "lang2vec"}.items():
         yield [title, f"{found[name]['target_tau']:.2f}", found[name]["target_lost"]]
 
 
-def _correlations(reference: str) -> Rows:
-    by_las, by_uas = predictors(f"small13/{reference}"), predictors(f"small13/{reference}-uas")
+def foretelling() -> Rows:
+    by_las, by_uas = predictors("foretelling-las"), predictors("foretelling-uas")
     overall = ["LAS ρ / τw", "Paper", "UAS ρ / τw", "Paper"]
     yield ["Predictor", *overall, "τw per target", "LAS lost by the first pick"]
     for title, (name, *paper) in PREDICTORS.items():
@@ -143,22 +146,6 @@ def _correlations(reference: str) -> Rows:
         ours = [f"{row['rho']:.2f} / {row['tau']:.2f}".replace("0.", ".") for row in (las, uas)]
         per_target = f"{las['target_tau']:.2f}".replace("0.", ".")
         yield [title, ours[0], paper[0], ours[1], paper[1], per_target, las["target_lost"]]
-
-
-def against_frozen() -> Rows:
-    return _correlations("biaffine")
-
-
-def against_fine_tuned() -> Rows:
-    return _correlations("biaffine_finetuned")
-
-
-def fine_tuned() -> Rows:
-    sources = load("small13/biaffine_finetuned/transfer")["sources"]
-    yield ["In-language LAS", *short_names(sources), "Mean"]
-    for name in ("biaffine", "biaffine_finetuned"):
-        own = [load(f"small13/{name}/transfer")["las"][source][source] for source in sources]
-        yield [name, *own, fmean(own)]
 
 
 def shipped() -> Rows:
@@ -177,12 +164,15 @@ def adapting() -> Rows:
             yield [name, way, *(f"{mean:.1f} ± {sd:.2f}" for mean, sd in sizes.values())]
 
 
-def raw_text() -> Rows:
+def training() -> Rows:
     titles = ("Words", "Sentences", "UPOS", "UFeats", "Lemmas", "UAS", "LAS")
-    yield ["Treebank", *titles, "Time"]
-    for name in ("English-EWT", "Chinese-GSDSimp", "German-GSD", "Hebrew-IAHLTwiki"):
-        scores, timed = (load(f"raw_text/{name}/{part}") for part in ("evaluate", "time"))
-        yield [name, *(scores[title.lower()] for title in titles), f"{timed['ratio']:.2f}×"]
+    commands = {"full": "`train --full`", "fast": "`train --fast`", "distilled": "`distill`"}
+    yield ["Treebank", "Made by", *titles]
+    for treebank in ("UD_German-GSD", "UD_Hebrew-IAHLTwiki"):
+        found = load("training")[treebank]
+        name = f"{treebank.removeprefix('UD_')}, {found['training_words']:,} words"
+        for way, scores in found["scores"].items():
+            yield [name, commands[way], *(scores[title.lower()] for title in titles)]
 
 
 def layers() -> Rows:
@@ -215,15 +205,6 @@ def models() -> Rows:
         yield [*names, layers, *ranges, min(a["uuas"] - b["uuas"] for a, b in middle)]
 
 
-def scale() -> Rows:
-    found = load("scale")["dev_scores"]
-    columns = {"depprobe": "las uuas", "arcprobe": "las uuas", "dirprobe": "uas uuas"}
-    cells = [(parser, metric) for parser, names in columns.items() for metric in names.split()]
-    yield ["Vectors", *map(" ".join, cells)]
-    for name, scores in found.items():
-        yield [name, *(f"{scores[parser][metric]:.2f}" for parser, metric in cells)]
-
-
 def encoders() -> Rows:
     yield ["Treebank", "Encoder", "Dev LAS", "Layers", "Wordpieces a word", "Million parameters"]
     for name in ("Hebrew-HTB", "Turkish-IMST"):
@@ -232,13 +213,39 @@ def encoders() -> Rows:
             yield [name, row["encoder"].partition("/")[2], row["score"], row["layers"], *cost]
 
 
+def erasing() -> Rows:
+    removed = {
+        "probe": "The probe's subspace",
+        "same_rank": "Random, of the same rank",
+        "same_variance": "Random, with the same variance",
+    }
+    yield ["Model", "Removed", "% of variance", "Loss, in nats a word", "Ceiling", "Later LAS"]
+    for folder, model in {"mbert": "mBERT", "distilgpt2": "distilgpt2"}.items():
+        found = load(f"erase/{folder}/erase")
+        loss, later = found["loss"], found["later_score"]
+        yield [model, "Nothing", None, f"{loss['intact']:.3f}", None, later["intact"]]
+        for name, title in removed.items():
+            ceiling = format_cell(loss.get(f"{name}_ceiling"), 3)
+            changes = [f"+{with_interval(loss, name, 3)}", ceiling, with_interval(later, name)]
+            yield ["", title, found["variance"][name], *changes]
+
+
 def errors() -> Rows:
-    parsers = load("analyze/analyze")["parsers"]
+    parsers = load("english/errors/analyze")["parsers"].values()
     lengths = ("root", "1", "2", "5", "10+")
     yield ["LAS by dependency length", *lengths, "Non-projective arcs"]
-    for name, profile in parsers.items():
+    for name, profile in zip(map(_title, LABELLED), parsers, strict=True):
         las = {row["bin"]: row["las"] for row in profile["by_dependency_length"]}
         yield [name, *(las[length] for length in lengths), profile["by_projectivity"][1]["las"]]
+
+
+def stats() -> Rows:
+    [found] = load("english/stats/stats")["treebanks"]
+    shares = [found[f"{name}_percent"] for name in ("adp", "aux", "content_relations")]
+    means = [f"{found[name]:.2f}" for name in ("dependency_length", "height")]
+    yield ["", "Sentences", "% ADP", "% AUX", "% content relations", "Dependency length", "Height"]
+    yield ["`depprobe stats`", found["sentences"], *shares, *means]
+    yield ["The talk", 12_543, 8, 6, 20, "3.13", "3.48"]
 
 
 def beside_spacy() -> dict[str, Any]:
@@ -281,14 +288,6 @@ def memory() -> Rows:
     found = load("speed/beside_spacy")["megabytes"]
     yield ["After loading", *(f"`{code}`" for code in found)]
     yield ["MB", *found.values()]
-
-
-def distilling() -> Rows:
-    titles = ("Words", "UPOS", "Lemmas", "UAS", "LAS")
-    names = {"teacher": "The teacher", "fast": "`train --fast`", "distilled": "`distill`"}
-    yield ["From raw text", *titles]
-    for name, scores in load("speed/distilling")["scores"].items():
-        yield [names[name], *(scores[title.lower()] for title in titles)]
 
 
 def entities_fast() -> Rows:
@@ -366,10 +365,8 @@ def checking() -> Rows:
 
 def annotation_round() -> Rows:
     ((_, found),) = _annotating("round")
-    yield ["Seconds", *(f"`{command}`" for command in found["seconds"]), "All"]
-    for title, clock in {"CPU": "cpu", "Elapsed, on a busy machine": "wall"}.items():
-        seconds = [each[clock] for each in found["seconds"].values()]
-        yield [title, *map(round, seconds), round(sum(seconds))]
+    yield ["", *(f"`{command}`" for command in found["cpu_seconds"])]
+    yield ["CPU seconds", *map(round, found["cpu_seconds"].values())]
 
 
 def consistency() -> Rows:

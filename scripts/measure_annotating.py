@@ -1,19 +1,17 @@
 """Simulate building a treebank, for docs/no-treebank.md. Gold trees stand in for corrections.
 
-Usage: measure_annotating.py selecting|plainer|partial|checking|consistency|round OUTPUT.json
-           TREEBANK...
+Usage: measure_annotating.py selecting|partial|checking|consistency|round OUTPUT.json TREEBANK...
        measure_annotating.py plot SELECTING.json OUTPUT.png
 
 A treebank that OUTPUT.json already has is not measured again.
 """
 
-import platform
+import os
 import random
 import resource
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -53,6 +51,13 @@ OTHER_PARSER = Settings(
     layers=(6, 7),
     options={"lstm_layers": 0, "arc_width": 128, "label_width": 48},
 )
+#: How each round chooses what to correct, and its title in the plot.
+WAYS = {
+    "random": "random choice",
+    "least_sure": "least sure",
+    "select": "select",
+    "marked": "select, doubtful arcs only",
+}
 Sentences = Sequence[Sentence]
 
 
@@ -137,18 +142,7 @@ def rounds(treebank: Treebank, way: str, seed: int) -> Iterator[dict[str, float]
 
 
 def selecting(treebank: Treebank) -> object:
-    ways = ("random", "select", "marked")
-    return {way: [list(rounds(treebank, way, seed)) for seed in SEEDS] for way in ways}
-
-
-def plainer(treebank: Treebank) -> object:
-    """`select` beside the plainer method: each round's LAS, and the mean of each seed's rounds."""
-    found = {
-        way: [list(rounds(treebank, way, s)) for s in SEEDS] for way in ("select", "least_sure")
-    }
-    for way, seeds in found.items():
-        print(treebank.name, way, *(f"{fmean(r['las'] for r in own[1:]):.2f}" for own in seeds))
-    return found
+    return {way: [list(rounds(treebank, way, seed)) for seed in SEEDS] for way in WAYS}
 
 
 def partial(treebank: Treebank) -> object:
@@ -256,35 +250,34 @@ def consistency(treebank: Treebank) -> object:
 
 
 def one_round(treebank: Treebank) -> object:
-    """The commands themselves, once the store has the text."""
+    """The CPU seconds of the guide's commands, run in turn from an empty cache folder."""
     text, seconds = first(shuffled_text(treebank, SEEDS[0]), 20_000), {}
-    store().require((sentence.words for sentence in text), ARCPROBE.kind.layers)
+    train = "train done.conllu --lang xx --folds 5"
     commands = {
-        "train": f"done.conllu --init-from {WEIGHTS} --folds 5 -o model",
-        "check": f"done.conllu --init-from {WEIGHTS} -o check.html",
-        "select": "text.txt --pretokenized -m model --exclude done.conllu --words 1000",
+        "train --parser auto": f"{train} --parser auto -o tried",
+        "train --parser spelling": f"{train} --parser spelling --init-from xx -o model",
+        "select": "select text.txt --pretokenized -m model --exclude done.conllu --words 500",
+        "check": f"check done.conllu --lang xx --init-from {WEIGHTS} -o check.html",
     }
     with tempfile.TemporaryDirectory() as folder:
-        write_text(Path(folder, "done.conllu"), (as_conllu(sentence) for sentence in text[:200]))
+        write_text(Path(folder, "done.conllu"), (as_conllu(sentence) for sentence in text[:100]))
         write_text(Path(folder, "text.txt"), (" ".join(s.words) + "\n" for s in text))
+        variables = os.environ | {"DEPPROBE_CACHE": str(Path(folder, "cache"))}
         for name, arguments in commands.items():
-            wall, cpu = time.monotonic(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-            command = [sys.executable, "-m", "spacy_depprobe", name, *arguments.split()]
-            done = subprocess.run(command, cwd=folder, check=True, capture_output=True)
-            assert b"Encoding" not in done.stderr, "the store was not warm"
-            seconds[name] = {
-                "wall": round(time.monotonic() - wall, 1),
-                "cpu": round(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu, 1),
-            }
-    return {"words": sum(map(len, text[:200])), "seconds": seconds, "machine": platform.machine()}
+            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+            command = [sys.executable, "-m", "spacy_depprobe", *arguments.split()]
+            subprocess.run(
+                command, cwd=folder, env=variables, check=True, stdout=subprocess.DEVNULL
+            )
+            seconds[name] = round(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, 1)
+    return {"words": sum(map(len, text[:100])), "cpu_seconds": seconds}
 
 
 def plot(results: str, output: str) -> None:
-    titles = {"random": "random choice", "select": "select", "marked": "select, doubtful arcs only"}
     panels = {}
     for name, ways in read_json(results)["treebanks"].items():
-        curves: dict[str, Points] = {title: [] for title in titles.values()}
-        for way, title in titles.items():
+        curves: dict[str, Points] = {title: [] for title in WAYS.values()}
+        for way, title in WAYS.items():
             for seeds in zip(*ways[way], strict=True):
                 words, las = ([each[key] for each in seeds] for key in ("words", "las"))
                 curves[title].append((fmean(words), Estimate(fmean(las), min(las), max(las))))
@@ -299,7 +292,6 @@ if __name__ == "__main__":
         sys.exit()
     measures = {
         "selecting": selecting,
-        "plainer": plainer,
         "partial": partial,
         "consistency": consistency,
         "checking": checking,

@@ -2,75 +2,82 @@
 
 Usage: measure_studies.py DATA [NAME ...]
 
-DATA holds small13 and the whole treebanks named below. A NAME runs the studies whose folders start
-with it. One that was stopped resumes.
+DATA holds small13 and the whole treebanks named below. The studies write to DATA/results, where
+later ones read what earlier ones found. A NAME runs the one in that folder, or all below it.
+One that was stopped resumes.
 """
 
 import sys
 from contextlib import chdir
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from spacy_depprobe.cli import main
 from spacy_depprobe.system.files import read_json, write_json
 
 RESULTS = Path(__file__).resolve().parents[1] / "docs" / "results"
 SEEDS = "--seeds 41 42 43"
-ITALIAN = "layers small13/UD_English-EWT small13/UD_Italian-ISDT"
-GERMAN = "layers small13/UD_English-EWT UD_German-GSD --pooling last --precision bfloat16"
-#: Layer 0 and the middle third.
-DECODERS = {
-    "distilbert/distilgpt2": "0 2-4",
-    "openai-community/gpt2": "0 4-8",
-    "HuggingFaceTB/SmolLM2-135M": "0 10-20",
-}
-PREDICTORS = "results/small13/depprobe results/small13/dirprobe results/small13/arcprobe"
+MBERT = "google-bert/bert-base-multilingual-cased"
+LABELLED = ("depprobe", "polar", "arcprobe")
+EWT, SMALL_EWT = "UD_English-EWT", "small13/UD_English-EWT"
+PARSES = (f"results/english/{x}/predictions/{EWT}/{EWT}.seed41.conllu" for x in LABELLED)
+PREDICTORS = " ".join(f"results/small13/{parser}" for parser in (*LABELLED, "dirprobe"))
 #: The tables show no p-values, which are all that permutations are for.
 FEW = "--permutations 99"
+CORRELATE = f"correlate results/small13/biaffine {PREDICTORS} results/small13/joint {FEW}"
+ERASE = f"erase {EWT} --max-sentences 2000"
+ENCODERS = f"{MBERT} FacebookAI/xlm-roberta-base distilbert/distilbert-base-multilingual-cased"
 #: Each folder of results, and the command that fills it.
 STUDIES = {
-    "small13/depprobe": f"transfer small13 {SEEDS}",
-    "small13/dirprobe": "transfer small13 --parser dirprobe",
+    **{f"english/{x}": f"transfer {EWT} --parser {x} --save-predictions" for x in LABELLED},
+    "english/depprobe-paper": f"transfer {EWT} --recipe paper",
+    **{f"english/{x}": f"transfer {EWT} --parser {x}" for x in ("dirprobe", "structural")},
     **{
-        f"small13/{full}{suffix}": f"correlate results/small13/{full} {PREDICTORS} {option}"
-        for full in ("biaffine", "biaffine_finetuned")
-        for suffix, option in (("", FEW), ("-uas", f"{FEW} --metric uas"))
+        f"english/{x}-random": f"transfer {EWT} --parser {x} --encoder random:{MBERT}"
+        for x in LABELLED
     },
-    "english": "transfer UD_English-EWT --precision bfloat16",
-    "models/t5-small": f"{ITALIAN} --encoder google-t5/t5-small --controls",
-    "models/distilgpt2": f"{ITALIAN} --encoder distilbert/distilgpt2 "
-    "--encoder random:distilbert/distilgpt2",
+    "english/adjacent": f"transfer {EWT} --parser adjacent",
+    "english/errors": f"analyze {EWT}/en_ewt-ud-test.conllu {' '.join(PARSES)}",
+    "english/stats": f"stats {EWT}",
+    **{f"small13/{x}": f"transfer small13 --parser {x} {SEEDS}" for x in LABELLED},
+    "small13/depprobe-paper": "transfer small13 --recipe paper",
+    "small13/polar-random": f"transfer small13 --parser polar --encoder random:{MBERT}",
     **{
-        f"models/last/{Path(name).name}": f"{GERMAN} --encoder {name} --encoder random:{name} "
-        f"--layers {layers}"
-        for name, layers in DECODERS.items()
+        f"small13/{x}": f"transfer small13 --parser {x}"
+        for x in ("dirprobe", "adjacent", "biaffine")
     },
+    "small13/joint": "transfer small13 --parser arcprobe --leave-one-out",
+    "small13/foretelling-las": CORRELATE,
+    "small13/foretelling-uas": f"{CORRELATE} --metric uas",
+    "small13/unannotated": f"correlate results/small13/arcprobe results/small13/joint {FEW}",
+    **{f"turkish/{x}": f"transfer UD_Turkish-IMST --parser {x}" for x in ("graph", "transition")},
+    "layers/mbert": f"layers {SMALL_EWT} --controls",
+    "layers/t5-small": f"layers {SMALL_EWT} --controls --encoder google-t5/t5-small",
+    **{
+        f"layers/distilgpt2-{pooling}": f"layers {SMALL_EWT} --controls "
+        f"--encoder distilbert/distilgpt2 --pooling {pooling}"
+        for pooling in ("mean", "last")
+    },
+    "encoders": f"encoders small13/UD_Turkish-IMST {ENCODERS} --parser arcprobe",
+    "erase/mbert": ERASE,
+    "erase/distilgpt2": f"{ERASE} --encoder distilbert/distilgpt2 --pooling last",
+    "schemes": "schemes UD_French-GSD SUD_French-GSD",
 }
 
 
-def keep_scores_only(path: Path) -> None:
-    """Sample trees quote the treebanks, which have licences of their own."""
-    for other in (path.with_suffix(".csv"), path.with_name(".results.lock")):
-        other.unlink(missing_ok=True)
-    write_json(path, {key: value for key, value in read_json(path).items() if key != "samples"})
-
-
-def run(data: Path, folders: list[str]) -> None:
-    """Among links to the data, so that a result holds the same paths wherever it is made."""
-    with TemporaryDirectory() as scratch, chdir(scratch):
-        for path in (*data.iterdir(), RESULTS):
-            Path(path.name).symlink_to(path)
-        for folder in folders:
-            command = [*STUDIES[folder].split(), "-o", f"results/{folder}"]
-            saved = RESULTS / folder / f"{command[0]}.json"
-            saved.unlink(missing_ok=True)  # Or it would be kept beside the new one.
-            if main(command):
-                sys.exit(1)
-            keep_scores_only(saved)
+def run(folder: str) -> None:
+    """Sample trees are left out: they quote the treebanks, which have licences of their own."""
+    command = [*STUDIES[folder].split(), "-o", f"results/{folder}"]
+    if main(command):
+        sys.exit(1)
+    file = Path(folder, f"{command[0]}.json")
+    result = read_json(Path("results") / file)
+    write_json(RESULTS / file, {key: value for key, value in result.items() if key != "samples"})
 
 
 if __name__ == "__main__":
-    chosen = [f for name in sys.argv[2:] or [""] for f in STUDIES if f.startswith(name)]
+    chosen = [f for name in sys.argv[2:] or ["."] for f in STUDIES if Path(f).is_relative_to(name)]
     if len(sys.argv) < 2 or not chosen:
         sys.exit(__doc__)
-    run(Path(sys.argv[1]).resolve(), chosen)
+    with chdir(sys.argv[1]):
+        for each in chosen:
+            run(each)
