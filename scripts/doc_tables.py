@@ -206,11 +206,10 @@ def models() -> Rows:
 
 
 def encoders() -> Rows:
-    yield ["Treebank", "Encoder", "Dev LAS", "Layers", "Wordpieces a word", "Million parameters"]
-    for name in ("Hebrew-HTB", "Turkish-IMST"):
-        for row in load(f"encoders/{name}/encoders")["ranking"]:
-            cost = [row["pieces_per_word"], round(row["parameters"] / 1e6)]
-            yield [name, row["encoder"].partition("/")[2], row["score"], row["layers"], *cost]
+    yield ["Encoder", "Dev LAS", "Layers", "Wordpieces a word", "Million parameters"]
+    for row in load("encoders/encoders")["ranking"]:
+        cost = [row["pieces_per_word"], round(row["parameters"] / 1e6)]
+        yield [row["encoder"].partition("/")[2], row["score"], row["layers"], *cost]
 
 
 def erasing() -> Rows:
