@@ -339,12 +339,14 @@ def selecting() -> Rows:
             way: numpy.mean([[(r["words"], r["las"]) for r in seed[1:]] for seed in seeds], 0).T
             for way, seeds in ways.items()
         }
-        (random_words, random_las), (words, las) = means["random"], means["select"]
-        needed = numpy.exp(make_interp_spline(random_las, numpy.log(random_words), k=1)(las))
+        random_words, random_las = means["random"]
+        words_needed = make_interp_spline(random_las, numpy.log(random_words), k=1)
+        words, las = means["select"]
         for title, row in {
             "LAS, random choice": random_las[: len(las)],
+            "LAS, least sure": means["least_sure"][1],
             "LAS, `select`": las,
-            "Words saved, %": 100 * (1 - words / needed),
+            "Words saved by `select`, %": 100 * (1 - words / numpy.exp(words_needed(las))),
         }.items():
             yield [name, title, *row.tolist(), fmean(row)]
 
