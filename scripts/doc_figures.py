@@ -1,6 +1,6 @@
 """Draw the manual's layer curves from docs/results, and the README's parse."""
 
-from doc_tables import DOCS, model_sweeps
+from doc_tables import DOCS, sweeps
 
 from spacy_depprobe import load
 from spacy_depprobe.config.outputs import FORM, UPOS
@@ -10,15 +10,12 @@ from spacy_depprobe.report.charts import Curves, Line, points
 from spacy_depprobe.report.figures import figure_files
 
 
-def panels() -> dict[str, dict[str, Line]]:
-    found: dict[str, dict[str, Line]] = {}
-    colours: dict[str, int] = {}
-    for model, pooling, language, *curves in model_sweeps():
-        name = f"{model}, {pooling}"
-        colour = colours.setdefault(name, len(colours))
-        own, twin = (points(rows, "relative_depth", "uuas") for rows in curves)
-        lines = {name: Line(own, colour), f"{name}, random": Line(twin, colour, "--")}
-        found.setdefault(f"UUAS, {language}", {}).update(lines)
+def curves() -> dict[str, Line]:
+    found = {}
+    for colour, (model, pooling, sweep) in enumerate(sweeps()):
+        name, sides = f"{model}, {pooling}", (sweep["layers"], sweep["controls"]["random"])
+        own, twins = (points(rows, "relative_depth", "uuas") for rows in sides)
+        found |= {name: Line(own, colour), f"{name}, twins": Line(twins, colour, "--")}
     return found
 
 
@@ -26,5 +23,5 @@ if __name__ == "__main__":
     [parse] = exported(load("fr")("Le vieux chat du voisin regarde les oiseaux."))
     picture = draw_tree(parse, rows=[FORM, UPOS])
     (DOCS / "images" / "parse.svg").write_text(picture, "utf-8")
-    chart = Curves("DepProbe on each layer (dev)", "relative depth", panels())
+    chart = Curves("DepProbe on each layer (dev)", "relative depth", {"UUAS, English": curves()})
     (DOCS / "images" / "models.svg").write_bytes(figure_files(chart)["svg"])

@@ -175,34 +175,33 @@ def training() -> Rows:
             yield [name, commands[way], *(scores[title.lower()] for title in titles)]
 
 
-def layers() -> Rows:
-    rows = load("layers/layers")["layers"]
-    yield ["Layer", *(row["layer"] for row in rows)]
-    yield from ([metric, *(row[metric] for row in rows)] for metric in ("uuas", "rel_acc"))
-
-
-def model_sweeps() -> Iterator[tuple[str, str, str, Any, Any]]:
-    """A model, its pooling, a language, its curve and its random twin's."""
-    for path in sorted(DOCS.glob("results/models/**/layers.json")):
+def sweeps() -> Iterator[tuple[str, str, Any]]:
+    """A model, its pooling, and its layers' scores."""
+    for path in sorted(DOCS.glob("results/layers/*/layers.json")):
         result = json.loads(path.read_bytes())
-        sweeps = {(each["encoder"], each["treebank"]): each for each in result["sweeps"]}
-        for (encoder, treebank), sweep in sweeps.items():
-            if not encoder.startswith("random:"):
-                twin = sweep.get("controls", {}).get("random")
-                twin = twin or sweeps[f"random:{encoder}", treebank]["layers"]
-                pooling, [language] = result["settings"]["pooling"], short_names([treebank])
-                yield path.parent.name, pooling, language, sweep["layers"], twin
+        [sweep] = result["sweeps"]
+        yield sweep["encoder"].partition("/")[2], result["settings"]["pooling"], sweep
+
+
+def layers() -> Rows:
+    [sweep] = load("layers/mbert/layers")["sweeps"]
+    yield ["Layer", *(row["layer"] for row in sweep["layers"])]
+    for title, (rows, metric) in {
+        "UUAS": (sweep["layers"], "uuas"),
+        "Twins' UUAS": (sweep["controls"]["random"], "uuas"),
+        "RelAcc": (sweep["layers"], "rel_acc"),
+        "Twins' RelAcc": (sweep["controls"]["random"], "rel_acc"),
+    }.items():
+        yield [title, *(row[metric] for row in rows)]
 
 
 def models() -> Rows:
-    yield ["Model", "Pooling", "Language", "Middle third", "UUAS", "Twin's UUAS", "Least lead"]
-    for *names, own, twin in model_sweeps():
-        pairs = zip(own, twin, strict=True)
-        middle = [pair for pair in pairs if 1 <= round(3 * pair[0]["relative_depth"], 6) <= 2]
-        layers = f"{middle[0][0]['layer']}–{middle[-1][0]['layer']}"
-        sides = ([row["uuas"] for row in side] for side in zip(*middle, strict=True))
-        ranges = [f"{min(side):.1f}–{max(side):.1f}" for side in sides]
-        yield [*names, layers, *ranges, min(a["uuas"] - b["uuas"] for a, b in middle)]
+    yield ["Model", "Pooling", "Best layers", "Dev UUAS", "Lead over the twins", "Test LAS"]
+    for model, pooling, sweep in sweeps():
+        place = [row["layer"] for row in sweep["layers"]].index(sweep["best_layers"][0])
+        own, lead = sweep["layers"][place], sweep["controls"]["lead"][place]
+        best = ", ".join(map(str, sweep["best_layers"]))
+        yield [model, pooling, best, own["uuas"], with_interval(lead, "uuas"), sweep["test"]["las"]]
 
 
 def encoders() -> Rows:
