@@ -1,7 +1,7 @@
 """Score the shipped entities, and write docs/results/entities.json.
 
 PEERS holds spaCy's published md pipelines for de, en, sv and zh, at any depth. WORK is the folder
-that build_entities.py trained into.
+that build_entities.py trained into. Without it, the saved scores on gold words are kept.
 """
 
 import argparse
@@ -133,17 +133,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("roots", nargs="+", type=Path, metavar="ROOT", help="holds the corpora")
     parser.add_argument("--peers", type=Path, required=True)
-    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--work", type=Path)
     parser.add_argument("--precision", choices=PRECISIONS, default="float32")
     args = parser.parse_args()
     logging.disable(logging.WARNING)
     corpora = {name: code for name, (code, _) in TRAINING.items()} | NEVER_TRAINED_ON
-    found = {
+    found = json.loads(RESULT.read_bytes()) | {
         "precision": args.precision,
         "raw_text": {corpus: beside_spacy(corpus, args) for corpus in PUD},
-        "gold_words": {name: on_gold_words(name, code, args) for name, code in corpora.items()},
         "added_time_percent": added_time(args),
     }
+    if args.work:
+        found["gold_words"] = {x: on_gold_words(x, code, args) for x, code in corpora.items()}
     RESULT.write_text(json.dumps(found, indent=1) + "\n", encoding="utf-8")
 
 
